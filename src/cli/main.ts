@@ -1,0 +1,43 @@
+import { resolve } from 'node:path';
+import { CommanderError } from 'commander';
+import { errorCode } from '../errors.js';
+import { isQuiet } from '../settings/settings.js';
+import { createContext } from '../system/context.js';
+import { requireFolder, workingDirectory } from '../system/folders.js';
+import { colorsFor, formatError, silentReporter, streamReporter } from '../system/reporter.js';
+import type { CommandDefinition } from './command.js';
+import { buildProgram } from './program.js';
+import type { GlobalOptions } from './program.js';
+
+const { env, stdout, stderr } = process;
+let cwd = '/';
+
+async function run(definition: CommandDefinition, args: string[], options: GlobalOptions): Promise<void> {
+  const start = workingDirectory();
+  cwd = options.C === undefined ? start : requireFolder(resolve(start, options.C));
+  // A relative TFX_HOME is relative to where tfx was started, whatever -C says.
+  const context = { ...createContext({ env, cwd: start }), cwd };
+  context.report = options.quiet || isQuiet(context) ? silentReporter : streamReporter(stderr, env, cwd);
+
+  const json = options.json ?? false;
+  const print = (line: string): void => void stdout.write(`${line}\n`);
+  const output = (data: unknown, asText: () => string[]): void => {
+    const lines = json ? [JSON.stringify(data, undefined, 2)] : asText();
+    if (lines.length > 0) print(lines.join('\n'));
+  };
+  const colors = colorsFor(env, stdout.isTTY);
+  process.exitCode = (await definition.run({ context, args, options, print, output, json, colors })) ?? 0;
+}
+
+function fail(error: unknown): void {
+  // Commander has printed its own message, or the help that was asked for.
+  if (error instanceof CommanderError) process.exitCode = error.exitCode;
+  else {
+    stderr.write(formatError(error, cwd, colorsFor(env, stderr.isTTY)));
+    process.exitCode = 1;
+  }
+}
+
+// A reader such as `head` may leave early.
+stdout.on('error', (error) => (errorCode(error) === 'EPIPE' ? process.exit() : fail(error)));
+buildProgram(run).parseAsync(process.argv.slice(2), { from: 'user' }).catch(fail);

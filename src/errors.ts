@@ -1,0 +1,75 @@
+/** A place in a file. `line` counts from 1. */
+export interface Place {
+  file?: string;
+  line?: number;
+}
+
+/** Something worth telling the user that does not stop the work. Codes are stable. */
+export interface Finding extends Place {
+  code: string;
+  severity: 'error' | 'warning';
+  message: string;
+}
+
+export interface ErrorDetails extends Place {
+  /** What to do next. */
+  hint?: string;
+  cause?: unknown;
+}
+
+/** A failure that the user can act on. Codes are stable; messages are not. */
+export class TfxError extends Error {
+  override readonly name = 'TfxError';
+  readonly code: string;
+  readonly hint?: string;
+  readonly file?: string;
+  readonly line?: number;
+
+  constructor(code: string, message: string, details: ErrorDetails = {}) {
+    super(message, { cause: details.cause });
+    this.code = code;
+    this.hint = details.hint;
+    this.file = details.file;
+    this.line = details.line;
+  }
+}
+
+export function warning(code: string, message: string, { file, line }: Place = {}): Finding {
+  return { code, severity: 'warning', message, file, line };
+}
+
+/** For places where a failure must not stop the work. Anything but a TfxError is a bug, and is thrown again. */
+export function findingFrom(error: unknown, severity: Finding['severity'] = 'warning'): Finding {
+  if (!(error instanceof TfxError)) throw error;
+  const separator = error.message.includes('\n') ? '\n' : ' ';
+  const message = error.hint ? error.message + separator + error.hint : error.message;
+  return { code: error.code, severity, message, file: error.file, line: error.line };
+}
+
+/** The `code` of a Node error, such as ENOENT. */
+export function errorCode(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}
+
+const CHECK_PERMISSIONS = 'Check its owner and permissions.';
+const FILE_PROBLEMS: Record<string, [reason: string, hint: string]> = {
+  EACCES: ['permission denied', CHECK_PERMISSIONS],
+  EPERM: ['permission denied', CHECK_PERMISSIONS],
+  EROFS: ['the file system is read-only', 'Use a writable folder; TFX_HOME moves the files that tfx keeps.'],
+  ENOSPC: ['the disk is full', 'Free some space; `tfx prune` removes unused versions.'],
+  EDQUOT: ['the disk quota is used up', 'Free some space; `tfx prune` removes unused versions.'],
+  EFBIG: ['the file is larger than this system allows', 'Raise the file size limit (ulimit -f).'],
+  ENOENT: ['no such file or folder', 'Check the path.'],
+  ENOTDIR: ['part of the path is not a folder', 'Check the path.'],
+  EEXIST: ['something else is in its place', 'Move that away.'],
+  EISDIR: ['it is a folder', 'Check the path.'],
+  ELOOP: ['its links form a loop', 'Check the path.'],
+};
+
+/** Turns a file system failure into words. `action` is a verb, such as "write". */
+export function fileError(action: string, path: string, cause: unknown): TfxError {
+  if (cause instanceof TfxError) return cause;
+  const [reason, hint] = FILE_PROBLEMS[errorCode(cause) ?? ''] ?? [(cause as Error).message];
+  return new TfxError('file-system', `Cannot ${action} ${path}: ${reason}.`, { hint, cause });
+}

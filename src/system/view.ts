@@ -1,0 +1,171 @@
+import { accessSync, constants, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import type { Stats } from 'node:fs';
+import { errorCode, fileError, TfxError } from '../errors.js';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+export type FileKind = 'file' | 'directory' | 'other' | 'absent';
+
+/** One thing that was looked at, and what was seen. */
+export type Observation =
+  | { type: 'variable'; name: string; value: string }
+  | { type: 'kind'; path: string; kind: FileKind }
+  | { type: 'content'; path: string; bytes: Buffer; stats: Stats }
+  | { type: 'silence'; path: string; bytes: Buffer; stats: Stats; words: readonly string[] }
+  | { type: 'listing'; path: string; suffixes: readonly string[]; names: string[] }
+  | { type: 'realpath'; path: string; target: string }
+  | { type: 'program'; path: string; stats: Stats | undefined }
+  | { type: 'unrepeatable' };
+
+const MIB = 1024 * 1024;
+const MISSING = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'EACCES', 'ERR_INVALID_ARG_VALUE']);
+
+/**
+ * Files and variables as one resolution sees them. It records everything that is looked at, and the shim's
+ * memo is generated from that record, so whatever decides what runs must be read through it.
+ * Each thing is read once: after writing files, take a new view. Paths are absolute.
+ */
+export class View {
+  private readonly record = new Map<string, Observation>();
+  private readonly statsByPath = new Map<string, Stats | undefined>();
+  private readonly bytesByPath = new Map<string, Buffer>();
+  private readonly derived = new Map<string, unknown>();
+
+  constructor(private readonly env: Environment) {}
+
+  get observations(): Observation[] {
+    return [...this.record.values()];
+  }
+
+  /** An empty variable counts as unset. Never pass a secret's name: its value would be saved in memos. */
+  variable(name: string): string | undefined {
+    const value = this.env[name] ?? '';
+    this.record.set(`variable ${name}`, { type: 'variable', name, value });
+    return value || undefined;
+  }
+
+  /** Follows links, so a dangling one is absent. */
+  kind(path: string): FileKind {
+    const stats = this.stat(path);
+    const kind = !stats ? 'absent' : stats.isFile() ? 'file' : stats.isDirectory() ? 'directory' : 'other';
+    this.record.set(`kind ${path}`, { type: 'kind', path, kind });
+    return kind;
+  }
+
+  /** The bytes of a regular file, or undefined when there is none. Throws when it is unreadable or too large. */
+  read(path: string, maxBytes: number = MIB): Buffer | undefined {
+    const file = this.load(path, maxBytes);
+    if (file) this.record.set(`content ${path}`, { type: 'content', path, ...file });
+    return file?.bytes;
+  }
+
+  /**
+   * Like `read`, but undefined also for a file that holds none of `words`. A memo then outlives any edit
+   * that adds none of them.
+   */
+  readIfMentions(path: string, words: readonly string[], maxBytes: number = MIB): Buffer | undefined {
+    const file = this.load(path, maxBytes);
+    if (!file) return undefined;
+    // A zero byte suggests UTF-16, in which the words would not be found.
+    if (file.bytes.includes(0) || words.some((word) => file.bytes.includes(word))) {
+      return this.read(path, maxBytes);
+    }
+    this.record.set(`silence ${words.join()} ${path}`, { type: 'silence', path, words, ...file });
+    return undefined;
+  }
+
+  /** The names in a folder that end in one of `suffixes` and do not start with a dot, in byte order. */
+  list(path: string, suffixes: readonly string[] = ['']): string[] {
+    const all = this.once(`names ${path}`, () => this.readNames(path));
+    const names = all.filter((name) => !name.startsWith('.') && suffixes.some((end) => name.endsWith(end)));
+    this.record.set(`listing ${suffixes.join()} ${path}`, { type: 'listing', path, suffixes, names });
+    return [...names];
+  }
+
+  /** The path with every link resolved, or undefined when nothing is there. */
+  realpath(path: string): string | undefined {
+    if (this.kind(path) === 'absent') return undefined;
+    const target = this.once(`realpath ${path}`, () => this.attempt(path, () => realpathSync.native(path)));
+    this.record.set(`realpath ${path}`, { type: 'realpath', path, target });
+    return target;
+  }
+
+  /** The size and times of an executable file, or undefined when `path` is not one. */
+  program(path: string): Stats | undefined {
+    if (this.kind(path) !== 'file') return undefined;
+    const stats = isExecutable(path) ? this.stat(path) : undefined;
+    this.record.set(`program ${path}`, { type: 'program', path, stats });
+    return stats;
+  }
+
+  /** Notes that the outcome rests on something that a memo cannot check, such as the network. */
+  markUnrepeatable(): void {
+    this.record.set('unrepeatable', { type: 'unrepeatable' });
+  }
+
+  /** Keeps what was worked out from this view, so that a module shared by many roots is parsed once. */
+  once<T>(key: string, compute: () => T): T {
+    if (!this.derived.has(key)) this.derived.set(key, compute());
+    return this.derived.get(key) as T;
+  }
+
+  private stat(path: string): Stats | undefined {
+    if (!this.statsByPath.has(path)) {
+      try {
+        this.statsByPath.set(path, statSync(path, { throwIfNoEntry: false }));
+      } catch (error) {
+        if (!MISSING.has(errorCode(error) ?? '')) this.fail(path, error);
+        this.statsByPath.set(path, undefined);
+      }
+    }
+    return this.statsByPath.get(path);
+  }
+
+  private load(path: string, maxBytes: number): { bytes: Buffer; stats: Stats } | undefined {
+    if (this.kind(path) !== 'file') return undefined;
+    const stats = this.stat(path)!;
+    if (stats.size > maxBytes) {
+      this.markUnrepeatable();
+      const limit = maxBytes >= MIB ? `${maxBytes / MIB} MiB` : `${maxBytes / 1024} KiB`;
+      throw new TfxError('file-too-large', `The file is larger than the ${limit} that tfx reads.`, {
+        file: path,
+        hint: 'Check that it is the right file, or split it.',
+      });
+    }
+    const bytes = this.bytesByPath.get(path) ?? this.attempt(path, () => readFileSync(path));
+    this.bytesByPath.set(path, bytes);
+    return { bytes, stats };
+  }
+
+  private readNames(path: string): string[] {
+    if (this.kind(path) !== 'directory') return [];
+    return this.attempt(path, () => readdirSync(path)).sort(compareBytes);
+  }
+
+  private attempt<T>(path: string, action: () => T): T {
+    try {
+      return action();
+    } catch (error) {
+      this.fail(path, error);
+    }
+  }
+
+  private fail(path: string, error: unknown): never {
+    this.markUnrepeatable();
+    throw fileError('read', path, error);
+  }
+}
+
+/** The order in which the engines sort names. It differs from JavaScript's only beyond U+FFFF. */
+export function compareBytes(a: string, b: string): number {
+  if (/[\uD800-\uDFFF]/.test(a + b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

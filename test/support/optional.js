@@ -1,0 +1,29 @@
+// Things that only some machines have. Pass `needs(...)` as a test's options: without them it is skipped,
+// with the reason. Under TFX_TEST_REQUIRE_ALL, which CI sets, their absence is a failure.
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { checkout } from './sandbox.js';
+
+const engines = process.env.TFX_TEST_ENGINES ?? join(checkout, '.engines');
+
+/** A path inside a package that scripts/fetch-engines.sh installs. */
+export const condaPath = (name, version, ...segments) => join(engines, `${name}-${version}`, ...segments);
+
+export const realProgram = (tool, version) =>
+  condaPath(tool === 'tofu' ? 'opentofu' : tool, version, 'bin', tool);
+
+/** Vendors' signed files and public lock files, kept beside the checkout because they are other people's. */
+export const sharedPath = (...segments) => join(checkout, '../shared', ...segments);
+
+export function systemProgram(name) {
+  const folders = [...process.env.PATH.split(delimiter), '/usr/sbin'];
+  return folders.map((folder) => join(folder, name)).find(existsSync) ?? `/usr/bin/${name}`;
+}
+
+export function needs(...paths) {
+  const missing = paths.filter((path) => !existsSync(path));
+  if (missing.length === 0) return {};
+  const reason = `needs ${missing.join(', ')}`;
+  if (process.env.TFX_TEST_REQUIRE_ALL) throw new Error(reason);
+  return { skip: reason };
+}

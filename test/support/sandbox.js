@@ -1,0 +1,106 @@
+// A scratch home and project, and ways to run the built CLI and the real shims in them.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const checkout = fileURLToPath(new URL('../..', import.meta.url));
+export const cli = join(checkout, 'bin/tfx.js');
+
+/** Writes `{ 'relative/path': text or bytes }`. Whatever starts with `#!` is made executable. */
+export function writeFiles(folder, files) {
+  for (const [name, content] of Object.entries(files)) {
+    const path = resolve(folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, content, { mode: String(content).startsWith('#!') ? 0o755 : 0o644 });
+  }
+}
+
+/** Starts a program. `done` gives `{ status, signal, stdout, stderr }`; `output` grows as it prints. */
+export function start(program, args, { input = '', ...options } = {}) {
+  const child = spawn(program, args, options);
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name]?.setEncoding('utf8').on('data', (text) => (output[name] += text));
+  }
+  child.stdin?.on('error', () => {}).end(input);
+  const done = new Promise((resolveResult, reject) => {
+    child.on('error', reject).on('close', (status, signal) => resolveResult({ status, signal, ...output }));
+  });
+  return { child, output, done };
+}
+
+/** Waits for something that must happen. The deadline only turns a hang into a failure. */
+export async function until(condition, what) {
+  for (const deadline = Date.now() + 60_000; !(await condition());) {
+    assert.ok(Date.now() < deadline, `gave up waiting for ${what}`);
+    await new Promise((wake) => setTimeout(wake, 10));
+  }
+}
+
+export function succeeded(result) {
+  assert.equal(result.status, 0, `exit status ${result.status}\n${result.stderr}${result.stdout}`);
+  return result;
+}
+
+/** Status 1, a message that matches, and no stack trace. */
+export function failed(result, message) {
+  assert.equal(result.status, 1, `exit status ${result.status}\n${result.stderr}${result.stdout}`);
+  assert.match(result.stderr, message);
+  assert.doesNotMatch(result.stderr, /^\s+at .*:\d+/m);
+  return result;
+}
+
+/** A stand-in for a release: it prints the real banner for `version`, and otherwise its name and arguments. */
+export function standIn(tool, version) {
+  const banner = { terraform: 'Terraform', tofu: 'OpenTofu', terragrunt: 'terragrunt version' }[tool];
+  return `#!/bin/sh
+case "$1" in
+  version | -version | --version | -v) echo "${banner} v${version}" ;;
+  *) echo ${tool} ${version} "$@" ;;
+esac
+`;
+}
+
+/**
+ * `t` is a test's context, or anything with `after`. Nothing is inherited from the real environment, and
+ * TFX_MIRROR names an empty folder until a test sets a mirror, so no run can reach a vendor.
+ */
+export function sandbox(t, { env: extraEnv = {}, files = {} } = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'tfx-test-')));
+  t.after(() => rmSync(root, { recursive: true, force: true }));
+  const [home, project, tfxHome] = ['home', 'home/project', 'tfx'].map((name) => join(root, name));
+  const shims = join(tfxHome, 'shims');
+  mkdirSync(project, { recursive: true });
+  writeFiles(project, files);
+  const env = {
+    HOME: home,
+    TFX_HOME: tfxHome,
+    TFX_MIRROR: `file://${root}/no-mirror`,
+    PATH: `${shims}:/usr/bin:/bin`,
+    CHECKPOINT_DISABLE: '1',
+    ...extraEnv,
+  };
+
+  const box = {
+    ...{ root, home, project, tfxHome, shims, env },
+    path: (name) => resolve(project, name),
+    write: (newFiles) => writeFiles(project, newFiles),
+    read: (name) => readFileSync(box.path(name), 'utf8'),
+    /** Options: `cwd` (from the project), `env` (added; undefined removes), `input`, and those of `spawn`. */
+    start: (program, args = [], { cwd = '.', env: more, ...options } = {}) =>
+      start(program, args, { cwd: box.path(cwd), env: { ...env, ...more }, ...options }),
+    run: (program, args, options) => box.start(program, args, options).done,
+    tfx: (args, options) => box.run(process.execPath, [cli, ...args], options),
+    json: async (args, options) => JSON.parse(succeeded(await box.tfx(['--json', ...args], options)).stdout),
+    shim: (name, args, options) => box.run(join(shims, name), args, options),
+    /** Puts a version in the store without a download. */
+    preinstall(tool, version, program = standIn(tool, version)) {
+      const receipt = JSON.stringify({ format: 1, tool, version, verification: 'signature' });
+      writeFiles(join(tfxHome, 'versions', tool, version), { [tool]: program, 'receipt.json': receipt });
+    },
+  };
+  return box;
+}
