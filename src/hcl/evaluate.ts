@@ -1,0 +1,136 @@
+import type { Attribute, Expression, Scalar } from './syntax.js';
+
+export type Value = Scalar | Value[] | Map<string, Value>;
+
+/** What an expression may refer to. Whatever is undefined cannot be determined. */
+export interface Scope {
+  local?(name: string): Value | undefined;
+  call?(name: string, args: Value[]): Value | undefined;
+}
+
+const MAX_TEXT_LENGTH = 64 * 1024;
+const MAX_LOCALS_CHAIN = 16;
+
+export function asText(value: Value | undefined): string | undefined {
+  return value === undefined || typeof value === 'object' ? undefined : String(value);
+}
+
+function asBoolean(value: Value | undefined): boolean | undefined {
+  const text = asText(value);
+  return text === 'true' || text === 'false' ? text === 'true' : undefined;
+}
+
+function asNumber(value: Value | undefined): number | undefined {
+  if (typeof value === 'number') return value;
+  return typeof value === 'string' && /^-?\d+(?:\.\d+)?$/.test(value) ? Number(value) : undefined;
+}
+
+/** The engines calculate with more digits than JavaScript, so only whole results are certain. */
+const whole = (number: number): number | undefined => (Number.isSafeInteger(number) ? number : undefined);
+
+const NUMERIC: Record<string, (a: number, b: number) => Value | undefined> = {
+  '<': (a, b) => a < b,
+  '<=': (a, b) => a <= b,
+  '>': (a, b) => a > b,
+  '>=': (a, b) => a >= b,
+  '+': (a, b) => whole(a + b),
+  '-': (a, b) => whole(a - b),
+  '*': (a, b) => whole(a * b),
+  '/': (a, b) => whole(a / b),
+  '%': (a, b) => whole(a % b),
+};
+
+function operate(operator: string, values: Value[]): Value | undefined {
+  if (operator === '==' || operator === '!=') {
+    if (values.some((value) => value !== null && typeof value === 'object')) return undefined;
+    return (values[0] === values[1]) === (operator === '==');
+  }
+  if (operator in NUMERIC) {
+    const numbers = allKnown(values.length === 1 ? [0, ...values] : values, asNumber);
+    return numbers && NUMERIC[operator]!(numbers[0]!, numbers[1]!);
+  }
+  const truths = allKnown(values, asBoolean);
+  if (!truths) return undefined;
+  return operator === '!' ? !truths[0] : operator === '&&' ? truths.every(Boolean) : truths.some(Boolean);
+}
+
+function allKnown<From, To>(items: From[], convert: (item: From) => To | undefined): To[] | undefined {
+  const results = items.map(convert);
+  return results.includes(undefined) ? undefined : (results as To[]);
+}
+
+/** The value of a constant expression, or undefined where it cannot be determined. */
+export function evaluate(expression: Expression, scope: Scope = {}): Value | undefined {
+  const valueOf = (inner: Expression): Value | undefined => evaluate(inner, scope);
+  switch (expression.kind) {
+    case 'literal':
+      return expression.value;
+    case 'template': {
+      const parts = allKnown(expression.parts, (part) => asText(valueOf(part)));
+      if (!parts || parts.reduce((sum, part) => sum + part.length, 0) > MAX_TEXT_LENGTH) return undefined;
+      return parts.join('');
+    }
+    case 'tuple':
+      return allKnown(expression.items, valueOf);
+    case 'object': {
+      // An entry that cannot be determined is left out, so that it spoils only the look-ups of itself.
+      const entries = new Map<string, Value>();
+      for (const entry of expression.entries) {
+        const [key, value] = [asText(valueOf(entry.key)), valueOf(entry.value)];
+        if (key === undefined) return undefined;
+        if (value === undefined) entries.delete(key);
+        else entries.set(key, value);
+      }
+      return entries;
+    }
+    case 'index': {
+      const { collection } = expression;
+      const key = asText(valueOf(expression.key));
+      if (key === undefined) return undefined;
+      if (collection.kind === 'variable' && collection.name === 'local') return scope.local?.(key);
+      const whole = valueOf(collection);
+      return whole instanceof Map
+        ? whole.get(key)
+        : Array.isArray(whole)
+          ? whole[asNumber(key) ?? -1]
+          : undefined;
+    }
+    case 'call': {
+      const args = allKnown(expression.args, valueOf);
+      return args && scope.call?.(expression.name, args);
+    }
+    case 'operation': {
+      const { operator, operands } = expression;
+      if (operator === '?') {
+        const condition = asBoolean(valueOf(operands[0]!));
+        return condition === undefined ? undefined : valueOf(operands[condition ? 1 : 2]!);
+      }
+      const values = allKnown(operands, valueOf);
+      return values && operate(operator, values);
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** `definitions` is asked only once a local value is needed. Of two with one name, the later counts. */
+export function scopeWithLocals(definitions: () => readonly Attribute[], call?: Scope['call']): Scope {
+  let byName: Map<string, Attribute> | undefined;
+  const values = new Map<string, Value | undefined>();
+  let chain = 0;
+  const scope: Scope = {
+    call,
+    local(name) {
+      if (values.has(name) || chain >= MAX_LOCALS_CHAIN) return values.get(name);
+      byName ??= new Map(definitions().map((attribute) => [attribute.name, attribute]));
+      const definition = byName.get(name);
+      // Set first, so that a value that refers to itself is unknown.
+      values.set(name, undefined);
+      chain++;
+      values.set(name, definition && evaluate(definition.expression(), scope));
+      chain--;
+      return values.get(name);
+    },
+  };
+  return scope;
+}

@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import type { View } from '../system/view.js';
+import { ENGINES, terraform, tofu } from '../tools/index.js';
+import type { Engine } from '../tools/index.js';
+import { dialectOf } from './dialects.js';
+import { providerUses } from './provider-uses.js';
+import { orWarn, readSource } from './source-file.js';
+import type { SourceFile } from './source-file.js';
+
+export const LOCK_FILE = '.terraform.lock.hcl';
+
+/** The first line that the engines write, around the name of the program. */
+export const LOCK_HEADER = /^(# This file is maintained automatically by ")(terraform|tofu|opentf)( init")/m;
+
+function readLock(view: View, folder: string): SourceFile | undefined {
+  return orWarn([], () => readSource(view, join(folder, LOCK_FILE)));
+}
+
+/** The `host/namespace/type` of each entry that can be made out. */
+export function lockedAddresses(view: View, folder: string): string[] {
+  const blocks = readLock(view, folder)?.body.blocks('provider', 1) ?? [];
+  return blocks.map(({ labels }) => (labels[0] ?? '').toLowerCase());
+}
+
+function enginesOf(addresses: string[]): Engine[] {
+  return ENGINES.filter(({ registryHost }) => addresses.some((it) => it.startsWith(`${registryHost}/`)));
+}
+
+/** Whose lock file this is. Undefined without one, or where it would serve either engine. Never throws. */
+export function lockedEngine(view: View, folder: string): Engine | undefined {
+  const addresses = lockedAddresses(view, folder);
+  const engines = enginesOf(addresses);
+  if (engines.length === 0) return undefined;
+  const program = LOCK_HEADER.exec(readLock(view, folder)!.text)?.[2];
+  const writer = program === undefined ? undefined : program === terraform.name ? terraform : tofu;
+  if (engines.length === 1 && (writer ?? engines[0]) === engines[0]) return engines[0];
+
+  // Either engine locks a source that names its host under that host, so such entries say nothing.
+  const uses = providerUses(view, folder, dialectOf(writer ?? tofu));
+  const named = new Set(uses.map(({ host, name }) => `${host}/${name}`));
+  const telling = enginesOf(addresses.filter((address) => !named.has(address)));
+  return telling.length === 1 ? telling[0] : writer;
+}
