@@ -11,4 +11,27 @@ export const terraform: Engine = {
   banner: /^Terraform v(\S+)/m,
   registryHost: 'registry.terraform.io',
   lastOpenSource: '1.5.7',
+  releases: {
+    index: 'https://releases.hashicorp.com/terraform/index.json',
+    downloads: 'https://releases.hashicorp.com/terraform/',
+    mirrorFolder: 'terraform/',
+    indexName: 'index.json',
+    folderPrefix: '',
+    oldest: '0.1.0',
+    checksumsName: (version) => `terraform_${version}_SHA256SUMS`,
+    buildNames: (version, { os, arch }) => [
+      `terraform_${version}_${os}_${arch}.zip`,
+      // Two alphas of 0.12 repeat the prefix.
+      `terraform_${version}_terraform_${version}_${os}_${arch}.zip`,
+    ],
+    // An old release's plain `.sig` may be by the key that HashiCorp revoked in 2021.
+    signatureSuffixes: ['.72D7468F.sig', '.sig'],
+    key: {
+      owner: 'HashiCorp',
+      fingerprint: 'C874011F0AB405110D02105534365D9472D7468F',
+      url: 'https://www.hashicorp.com/.well-known/pgp-key.txt',
+      bundled: ['hashicorp-2026.asc', 'hashicorp-2021.asc'],
+    },
+    peer: { prefix: 'TFENV_', keyVariable: 'TFENV_HASHICORP_PGP_KEY' },
+  },
 };

@@ -10,4 +10,24 @@ export const tofu: Engine = {
   peerDefaultVariables: ['TOFUENV_TOFU_DEFAULT_VERSION'],
   banner: /^OpenTofu v(\S+)/m,
   registryHost: 'registry.opentofu.org',
+  releases: {
+    index: 'https://get.opentofu.org/tofu/api.json',
+    downloads: 'https://github.com/opentofu/opentofu/releases/download/',
+    repository: 'opentofu/opentofu',
+    mirrorFolder: '',
+    indexName: 'api.json',
+    folderPrefix: 'v',
+    oldest: '1.6.0-alpha1',
+    checksumsName: (version) => `tofu_${version}_SHA256SUMS`,
+    buildNames: (version, { os, arch }) =>
+      ['tar.gz', 'zip'].map((extension) => `tofu_${version}_${os}_${arch}.${extension}`),
+    signatureSuffixes: ['.gpgsig'],
+    signedFrom: '1.6.0',
+    key: {
+      owner: 'OpenTofu',
+      fingerprint: 'E3E6E43D84CB852EADB0051D0C0AF313E5FD9F80',
+      url: 'https://get.opentofu.org/opentofu.asc',
+    },
+    peer: { prefix: 'TOFUENV_', keyVariable: 'TOFUENV_OPENTOFU_PGP_KEY' },
+  },
 };

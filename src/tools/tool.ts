@@ -17,6 +17,7 @@ export interface Tool {
   peerDefaultVariables: readonly string[];
   /** Finds the version in what the program prints for `--version`. */
   banner: RegExp;
+  releases: ReleaseFacts;
 }
 
 export interface Engine extends Tool {
@@ -25,4 +26,40 @@ export interface Engine extends Tool {
   registryHost: string;
   /** The last release under an open-source licence, where later ones are not. */
   lastOpenSource?: string;
+}
+
+/** In Go's words, as the vendors name their files. */
+export interface Platform {
+  os: string;
+  arch: string;
+}
+
+/** Where a tool's releases are, what their files are called, and who signs them. */
+export interface ReleaseFacts {
+  /** The vendor's list of versions. */
+  index: string;
+  /** The vendor's folder that holds one folder per release. */
+  downloads: string;
+  /** `owner/name`, for a tool whose releases are on GitHub. */
+  repository?: string;
+  /** Where the release folders are under `TFX_<TOOL>_MIRROR`, with a final slash unless empty. */
+  mirrorFolder: string;
+  /** The index beside them. Its name also stands for its shape. */
+  indexName: 'index.json' | 'api.json';
+  /** What precedes the version in the name of a release's folder. */
+  folderPrefix: '' | 'v';
+  /** The first release with a checksum file. Nothing older can be installed. */
+  oldest: string;
+  checksumsName(version: string): string;
+  /** The names that a build may have, best first. */
+  buildNames(version: string, platform: Platform): string[];
+  /** True where those names hold no version, so that one release's files could pass for another's. */
+  unversionedNames?: boolean;
+  /** Added to the checksum file's name, best first. */
+  signatureSuffixes: readonly string[];
+  /** The first release with a PGP signature, where earlier ones have none. */
+  signedFrom?: string;
+  key: { owner: string; fingerprint: string; url: string; bundled?: readonly string[] };
+  /** How tenv's and tfenv's mirror variables start, such as `TFENV_`, and their variable for a key. */
+  peer: { prefix: string; keyVariable?: string };
 }

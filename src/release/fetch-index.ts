@@ -1,0 +1,109 @@
+import { readdir } from 'node:fs/promises';
+import { TfxError, warning } from '../errors.js';
+import type { Context } from '../system/context.js';
+import { decodeText } from '../system/text.js';
+import type { Tool } from '../tools/index.js';
+import { FetchError, fetchDocument, firstPresent } from './http.js';
+import type { Document, FetchOptions } from './http.js';
+import { parseGitTags, parseListing, versionsAmong } from './listing.js';
+import type { ReleaseSource } from './source.js';
+import { publicUrl } from './urls.js';
+
+const MAX_PAGES = 100;
+
+export interface Index {
+  versions: string[];
+  /** False when the later pages could not be read. */
+  isComplete: boolean;
+}
+
+function versionsIn({ url, bytes }: Document): string[] {
+  const versions = parseListing(decodeText(bytes).text);
+  if (versions) return versions;
+  // Counted as absent, so that the next candidate gets its turn.
+  throw new FetchError('not-found', url, 'the answer is not a list of releases', {
+    hint: "Check the mirror's address, and that no login page stands in its way.",
+  });
+}
+
+function pageUrl(index: URL, page: number): URL {
+  if (!index.pathname.endsWith('/releases')) return index;
+  const url = new URL(index);
+  url.searchParams.set('per_page', '100');
+  url.searchParams.set('page', String(page));
+  return url;
+}
+
+/** GitHub's API comes in pages, newest first, so the reading stops at a page that ends in `known` releases. */
+async function readPages(
+  context: Context,
+  index: URL,
+  options: FetchOptions,
+  known: string[],
+): Promise<Index> {
+  const versions: string[] = [];
+  for (let page = 1; page <= MAX_PAGES; page++) {
+    const url = pageUrl(index, page);
+    try {
+      const document = await fetchDocument(context, url, options);
+      versions.push(...versionsIn(document));
+      if (url === index || !String(document.headers.link).includes('rel="next"')) {
+        return { versions, isComplete: true };
+      }
+    } catch (error) {
+      if (page === 1 || !(error instanceof FetchError)) throw error;
+      // GitHub serves only so many results, and says so with 422.
+      return { versions, isComplete: error.status === 422 };
+    }
+    if (known.includes(versions.at(-1) ?? '')) return { versions: [...versions, ...known], isComplete: true };
+  }
+  return { versions, isComplete: false };
+}
+
+/** A folder on disk has no page that lists it. */
+async function readFolder(url: URL): Promise<Index> {
+  const versions = versionsAmong(await readdir(url).catch(() => []));
+  if (versions.length > 0) return { versions, isComplete: true };
+  throw new FetchError('not-found', url, 'it holds no releases', { hint: 'Check the path.' });
+}
+
+/** Git's own list of tags has no rate limit, but a tag may have no release. */
+async function readTags(context: Context, url: URL, options: FetchOptions): Promise<string[]> {
+  try {
+    return parseGitTags((await fetchDocument(context, url, options)).bytes.toString('latin1'));
+  } catch (error) {
+    if (error instanceof TfxError) return [];
+    throw error;
+  }
+}
+
+/** `earlier` is the index as it was last read, if it ever was. */
+export async function fetchIndex(
+  context: Context,
+  tool: Tool,
+  source: ReleaseSource,
+  earlier?: Index,
+): Promise<Index> {
+  const options = { authorize: source.authorize, impatient: earlier !== undefined };
+  const known = earlier?.isComplete ? earlier.versions : [];
+  const read = (url: URL): Promise<Index> =>
+    url.protocol === 'file:' && url.pathname.endsWith('/')
+      ? readFolder(url)
+      : readPages(context, url, options, known);
+  const outcome = await firstPresent(source.indexes, read).catch((error: unknown) => {
+    if (error instanceof FetchError && ['rate-limited', 'access-denied'].includes(error.code)) return error;
+    throw error;
+  });
+  if (!(outcome instanceof FetchError) && outcome.isComplete) return outcome;
+
+  const tags = source.tags ? await readTags(context, source.tags, options) : [];
+  if (outcome instanceof FetchError) {
+    if (tags.length === 0) throw outcome;
+    return { versions: tags, isComplete: false };
+  }
+  if (tags.length === 0) {
+    const message = `${publicUrl(source.indexes[0]!)} stopped answering part of the way through, so older ${tool.title} releases may be missing from the list.`;
+    context.report.warn(warning('index-incomplete', message));
+  }
+  return { versions: [...outcome.versions, ...tags, ...(earlier?.versions ?? [])], isComplete: false };
+}

@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import { closeSync, createReadStream, ftruncateSync, openSync, writeSync } from 'node:fs';
+import { fileError } from '../errors.js';
+
+export interface Digest {
+  sha256: string;
+  size: number;
+}
+
+/** A new file that is hashed as it is written. Writes are synchronous, so nothing piles up in memory. */
+export class HashedFile {
+  size = 0;
+  private hash = createHash('sha256');
+  private readonly descriptor: number;
+
+  constructor(
+    private readonly path: string,
+    mode = 0o644,
+  ) {
+    this.descriptor = this.attempt(() => openSync(path, 'w', mode));
+  }
+
+  append(chunk: Buffer): void {
+    this.attempt(() => {
+      for (let done = 0; done < chunk.length;) {
+        done += writeSync(this.descriptor, chunk, done, chunk.length - done, this.size + done);
+      }
+    });
+    this.hash.update(chunk);
+    this.size += chunk.length;
+  }
+
+  clear(): void {
+    this.attempt(() => ftruncateSync(this.descriptor));
+    this.hash = createHash('sha256');
+    this.size = 0;
+  }
+
+  /** Runs `write`, and closes the file whatever happens. */
+  async fill(write: (file: this) => Promise<void>): Promise<Digest> {
+    try {
+      await write(this);
+    } finally {
+      this.attempt(() => closeSync(this.descriptor));
+    }
+    return { sha256: this.hash.digest('hex'), size: this.size };
+  }
+
+  private attempt<T>(action: () => T): T {
+    try {
+      return action();
+    } catch (error) {
+      throw fileError('write', this.path, error);
+    }
+  }
+}
+
+export async function digestOf(path: string): Promise<Digest> {
+  const hash = createHash('sha256');
+  let size = 0;
+  try {
+    for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 }) as AsyncIterable<Buffer>) {
+      hash.update(chunk);
+      size += chunk.length;
+    }
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+  return { sha256: hash.digest('hex'), size };
+}

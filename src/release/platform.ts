@@ -1,0 +1,33 @@
+import { TfxError } from '../errors.js';
+import { readSetting } from '../settings/settings.js';
+import type { Context } from '../system/context.js';
+import { quoted } from '../system/text.js';
+import type { Platform } from '../tools/tool.js';
+
+const GO_NAMES: Record<string, string> = { win32: 'windows', sunos: 'solaris', x64: 'amd64', ia32: '386' };
+
+export function platformName({ os, arch }: Platform): string {
+  return `${os}_${arch}`;
+}
+
+/** This machine, unless the `arch` setting says otherwise. */
+export function currentPlatform(context: Context): Platform {
+  return {
+    os: GO_NAMES[process.platform] ?? process.platform,
+    arch: readSetting(context, 'arch')?.value ?? GO_NAMES[process.arch] ?? process.arch,
+  };
+}
+
+/** The platform itself, then the one that it emulates: macOS and Windows on ARM run amd64 programs. */
+export function runnablePlatforms(platform: Platform): Platform[] {
+  const emulates = platform.arch === 'arm64' && ['darwin', 'windows'].includes(platform.os);
+  return emulates ? [platform, { ...platform, arch: 'amd64' }] : [platform];
+}
+
+export function parsePlatform(text: string): Platform {
+  const [, os, arch] = /^([a-z]+)[_/-]([a-z\d]+)$/.exec(text.trim().toLowerCase()) ?? [];
+  if (os && arch) return { os, arch };
+  throw new TfxError('invalid-platform', `${quoted(text)} is not a platform.`, {
+    hint: 'Write it as linux_amd64, darwin_arm64 or windows_amd64.',
+  });
+}

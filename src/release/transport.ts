@@ -1,0 +1,98 @@
+// One GET request, with no redirects or retries. Direct requests use Node's own client, because loading
+// undici would add much to the time and memory of every install; requests through a proxy use undici.
+import { open } from 'node:fs/promises';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import { errorCode, fileError } from '../errors.js';
+import { authorizationIn } from './urls.js';
+
+export interface Reply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: Readable;
+}
+
+export interface Attempt {
+  headers: Record<string, string>;
+  proxy: URL | undefined;
+  connectMs: number;
+  silenceMs: number;
+  signal: AbortSignal | undefined;
+}
+
+function timedOut(waitingFor: string, ms: number): Error {
+  return Object.assign(new Error(`no ${waitingFor} within ${ms / 1000} s`), { code: 'ETIMEDOUT' });
+}
+
+/** Undefined when there is no such file. */
+export async function openFile(url: URL, signal?: AbortSignal): Promise<Reply | undefined> {
+  let path = url.href;
+  try {
+    path = fileURLToPath(url);
+    const file = await open(path);
+    const stats = await file.stat();
+    if (!stats.isFile()) return void (await file.close());
+    const body = file.createReadStream({ highWaterMark: 256 * 1024, signal });
+    return { status: 200, headers: { 'content-length': String(stats.size) }, body };
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(errorCode(error) ?? '')) return undefined;
+    throw fileError('read', path, error);
+  }
+}
+
+async function sendDirectly(url: URL, { headers, connectMs, silenceMs, signal }: Attempt): Promise<Reply> {
+  const isSecure = url.protocol === 'https:';
+  const { get } = isSecure ? await import('node:https') : await import('node:http');
+  return new Promise((resolve, reject) => {
+    let response: IncomingMessage | undefined;
+    const request = get(url, { headers, signal, timeout: silenceMs }, (body) => {
+      response = body;
+      resolve({ status: body.statusCode!, headers: body.headers, body });
+    });
+    const connecting = setTimeout(() => request.destroy(timedOut('connection', connectMs)), connectMs);
+    const stopWaiting = (): void => clearTimeout(connecting);
+    request.on('socket', (socket) => {
+      if (socket.connecting) socket.once(isSecure ? 'secureConnect' : 'connect', stopWaiting);
+      else stopWaiting();
+    });
+    request.on('timeout', () => (response ?? request).destroy(timedOut('answer', silenceMs)));
+    request.on('error', reject).on('close', stopWaiting);
+  });
+}
+
+async function sendThroughProxy(url: URL, proxy: URL, attempt: Attempt): Promise<Reply> {
+  const { Pool, ProxyAgent } = await import('undici');
+  const { headers, connectMs, silenceMs, signal } = attempt;
+  const dispatcher = new ProxyAgent({
+    uri: proxy.origin,
+    token: authorizationIn(proxy),
+    // Many proxies allow CONNECT to port 443 only.
+    proxyTunnel: false,
+    proxyTls: { timeout: connectMs },
+    requestTls: { timeout: connectMs },
+    // The answer to CONNECT is the proxy's own connection to the host.
+    clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: connectMs }),
+  });
+  const dispose = (): void => void dispatcher.destroy().catch(() => {});
+  try {
+    const reply = await dispatcher.request({
+      origin: url.origin,
+      path: url.pathname + url.search,
+      method: 'GET',
+      headers,
+      headersTimeout: silenceMs,
+      bodyTimeout: silenceMs,
+      signal,
+    });
+    return { status: reply.statusCode, headers: reply.headers, body: reply.body.on('close', dispose) };
+  } catch (error) {
+    dispose();
+    throw error;
+  }
+}
+
+export function send(url: URL, attempt: Attempt): Promise<Reply> {
+  const bare = Object.assign(new URL(url), { username: '', password: '' });
+  return attempt.proxy ? sendThroughProxy(bare, attempt.proxy, attempt) : sendDirectly(bare, attempt);
+}

@@ -1,0 +1,77 @@
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { TfxError } from '../errors.js';
+import type { Context } from '../system/context.js';
+import { writeAtomically } from '../system/write-file.js';
+import type { Tool } from '../tools/index.js';
+import { compareVersions, newestFirst } from '../version/version.js';
+import type { Index } from './fetch-index.js';
+import { versionsAmong } from './listing.js';
+import { releaseSource } from './source.js';
+import { publicUrl } from './urls.js';
+
+const FRESH_FOR_MS = 60 * 60 * 1000;
+
+interface CachedIndex extends Index {
+  format: 1;
+  fetchedAt: string;
+}
+
+/** A damaged cache is no cache. */
+async function readCache(path: string): Promise<CachedIndex | undefined> {
+  try {
+    const cached = JSON.parse(await readFile(path, 'utf8')) as CachedIndex;
+    const isSound = cached.format === 1 && Date.parse(cached.fetchedAt) > 0;
+    return isSound ? { ...cached, versions: versionsAmong(cached.versions) } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function loadVersions(context: Context, tool: Tool, fresh: boolean): Promise<string[]> {
+  const source = releaseSource(context, tool);
+  const address = publicUrl(source.indexes[0]!);
+  const name = `${tool.name}-${createHash('sha256').update(address).digest('hex').slice(0, 16)}.json`;
+  const path = address.startsWith('file:') ? undefined : join(context.paths.cache, 'indexes', name);
+  const cached = path ? await readCache(path) : undefined;
+  const age = cached ? Date.now() - Date.parse(cached.fetchedAt) : Infinity;
+  if (cached && !fresh && age >= 0 && age < FRESH_FOR_MS) return cached.versions;
+
+  const { fetchIndex } = await import('./fetch-index.js');
+  try {
+    const { versions, isComplete } = await fetchIndex(context, tool, source, cached);
+    const index = {
+      format: 1,
+      fetchedAt: new Date().toISOString(),
+      isComplete,
+      versions: [...new Set(versions)],
+    };
+    // A cache that cannot be written costs only time.
+    if (path) await writeAtomically(path, JSON.stringify(index)).catch(() => {});
+    return versions;
+  } catch (error) {
+    if (!cached || !(error instanceof TfxError)) throw error;
+    const when = new Date(cached.fetchedAt).toISOString().slice(0, 16).replace('T', ' ');
+    context.report.notice(`${error.message} Using the list of ${tool.title} releases cached at ${when} UTC.`);
+    return cached.versions;
+  }
+}
+
+/**
+ * Every release that tfx can install, newest first, prereleases too. The list is cached for an hour;
+ * `fresh` asks the server regardless. When the server fails, a cached list of any age serves, with a notice.
+ */
+export async function listReleases(
+  context: Context,
+  tool: Tool,
+  { fresh = false }: { fresh?: boolean } = {},
+): Promise<string[]> {
+  context.view.markUnrepeatable();
+  const versions = await context.view.once(`releases ${tool.name} ${fresh}`, async () =>
+    newestFirst(await loadVersions(context, tool, fresh)).filter(
+      (version) => compareVersions(version, tool.releases.oldest) >= 0,
+    ),
+  );
+  return [...versions];
+}

@@ -1,0 +1,67 @@
+// The one way into the store: stage, write a receipt, rename.
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { fileError, TfxError } from '../errors.js';
+import { refreshed } from '../system/context.js';
+import type { Context } from '../system/context.js';
+import { quoted } from '../system/text.js';
+import type { Tool } from '../tools/index.js';
+import { parseVersion } from '../version/version.js';
+import { isInstalled, RECEIPT_FILE, versionFolder } from './layout.js';
+import { withLock } from './lock.js';
+import type { Receipt } from './receipt.js';
+import { renamePatiently, withScratch } from './scratch.js';
+
+type Provenance = Omit<Receipt, 'format' | 'tool' | 'version' | 'installedAt'>;
+
+/** Puts the program into `staged`, and says where it came from. `scratch` is for anything else. */
+type Stager = (staged: string, scratch: string) => Promise<Provenance>;
+
+/** A version becomes a path, and the library's callers may pass anything. */
+export function requireExactVersion(tool: Tool, version: string): void {
+  if (parseVersion(version) === version) return;
+  throw new TfxError('invalid-version', `${quoted(version)} is not a version of ${tool.title}.`, {
+    hint: 'Write it in full, such as 1.6.2.',
+  });
+}
+
+/** False when the version was there already, or another process added it meanwhile. */
+export async function addVersion(
+  context: Context,
+  tool: Tool,
+  version: string,
+  stage: Stager,
+): Promise<boolean> {
+  requireExactVersion(tool, version);
+  const isDone = (): boolean => isInstalled(refreshed(context), tool, version);
+  if (isDone()) return false;
+  context.view.markUnrepeatable();
+  const folder = versionFolder(context, tool, version);
+  const parent = dirname(folder);
+
+  async function stageAndRename(scratch: string): Promise<boolean> {
+    const staged = join(scratch, 'staged');
+    const cannotWrite = (error: unknown): never => {
+      throw fileError('write', folder, error);
+    };
+    await mkdir(staged).catch(cannotWrite);
+    const provenance = await stage(staged, scratch);
+    const installedAt = new Date().toISOString();
+    const receipt: Receipt = { format: 1, tool: tool.name, version, installedAt, ...provenance };
+    try {
+      await writeFile(join(staged, RECEIPT_FILE), `${JSON.stringify(receipt, undefined, 2)}\n`);
+      // A folder that has lost its program or its receipt is in the way.
+      if (existsSync(folder) && !isDone()) await renamePatiently(folder, join(scratch, 'incomplete'));
+      await renamePatiently(staged, folder);
+    } catch (error) {
+      if (!isDone()) cannotWrite(error);
+    }
+    return true;
+  }
+
+  const onLongWait = (): void =>
+    context.report.notice(`Waiting for another tfx to install ${tool.title} ${version}`);
+  const lock = join(parent, `.${version}.lock`);
+  return (await withLock(lock, { isDone, onLongWait }, () => withScratch(parent, stageAndRename))) ?? false;
+}

@@ -1,0 +1,28 @@
+import { chmod, constants, copyFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileError } from '../errors.js';
+import { digestOf } from '../release/hashed-file.js';
+import type { Context } from '../system/context.js';
+import { programName } from '../tools/index.js';
+import type { Tool } from '../tools/index.js';
+import { addVersion } from './add.js';
+
+/** Copies another manager's program into the store, marked as imported. An installed version stays as it is. */
+export async function adoptProgram(
+  context: Context,
+  tool: Tool,
+  version: string,
+  programPath: string,
+  origin: string,
+): Promise<void> {
+  await addVersion(context, tool, version, async (staged) => {
+    const copy = join(staged, programName(tool));
+    try {
+      await copyFile(programPath, copy, constants.COPYFILE_FICLONE);
+      await chmod(copy, 0o755);
+    } catch (error) {
+      throw fileError('copy', `${programPath} to ${staged}`, error);
+    }
+    return { verification: 'imported', origin, program: await digestOf(copy) };
+  });
+}

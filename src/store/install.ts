@@ -1,0 +1,28 @@
+import type { Context } from '../system/context.js';
+import type { Tool } from '../tools/index.js';
+import { currentPlatform, platformName } from '../release/platform.js';
+import { publicUrl } from '../release/urls.js';
+import { addVersion } from './add.js';
+import { programPath } from './layout.js';
+
+/** Downloads, verifies and installs one exact version. Does nothing when it is installed. */
+export async function installRelease(
+  context: Context,
+  tool: Tool,
+  version: string,
+): Promise<{ path: string; downloaded: boolean }> {
+  const downloaded = await addVersion(context, tool, version, async (target, scratch) => {
+    // Loaded under the lock, so that those who only wait stay small.
+    const { fetchProgram } = await import('../release/fetch-program.js');
+    const request = { tool, version, platform: currentPlatform(context), scratch, target };
+    const { proof, platform, archive, program } = await fetchProgram(context, request);
+    return {
+      verification: proof.verification,
+      signedBy: proof.verification === 'signature' ? proof.signer.fingerprint : undefined,
+      platform: platformName(platform),
+      archive: { url: publicUrl(archive.url), sha256: archive.sha256 },
+      program,
+    };
+  });
+  return { path: programPath(context, tool, version), downloaded };
+}

@@ -1,0 +1,34 @@
+import { join } from 'node:path';
+import type { Context } from '../system/context.js';
+import { decodeText } from '../system/text.js';
+import type { Tool, ToolName } from '../tools/index.js';
+import { RECEIPT_FILE, versionFolder } from './layout.js';
+
+const VERIFICATIONS = ['signature', 'checksum', 'unsigned', 'imported'] as const;
+
+/** What was installed, from where, and how it was checked. docs/verification.md describes each field. */
+export interface Receipt {
+  format: 1;
+  tool: ToolName;
+  version: string;
+  verification: (typeof VERIFICATIONS)[number];
+  installedAt?: string;
+  platform?: string;
+  /** The fingerprint of the key that signed the release. */
+  signedBy?: string;
+  archive?: { url: string; sha256: string };
+  /** For an imported program, whose it was. */
+  origin?: string;
+  program?: { sha256: string; size: number };
+}
+
+/** Undefined when the version is not installed, or its receipt is damaged or of a later format. */
+export function readReceipt(context: Context, tool: Tool, version: string): Receipt | undefined {
+  try {
+    const bytes = context.view.read(join(versionFolder(context, tool, version), RECEIPT_FILE));
+    const receipt = bytes && (JSON.parse(decodeText(bytes).text) as Receipt);
+    return receipt?.format === 1 && VERIFICATIONS.includes(receipt.verification) ? receipt : undefined;
+  } catch {
+    return undefined;
+  }
+}
