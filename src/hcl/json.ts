@@ -27,7 +27,7 @@ function readTree(text: string): { root?: Expression; problem?: SyntaxProblem } 
     problem = { message: TOO_DEEP, offset: value.start };
     throw new TooDeep();
   };
-  const close = (offset: number): void => void (open.pop()!.end = offset + 1);
+  const close = (offset: number): void => void (open.pop()!.end = Math.min(offset + 1, text.length));
   try {
     visit(text, {
       onObjectBegin: (start) => begin({ kind: 'object', entries: [], start, end: start }),

@@ -33,9 +33,7 @@ const FIRST: Omit<Dialect, 'id' | 'since'> = {
 
 function history(engine: EngineName, changes: Change[]): Dialect[] {
   let rules = FIRST;
-  return changes.map(
-    (change) => (rules = { ...rules, ...change, id: `${engine} ${change.since}` } as Dialect),
-  );
+  return changes.map((change) => (rules = { ...rules, ...change, id: `${engine} ${change.since}` }));
 }
 
 const DIALECTS: Record<EngineName, Dialect[]> = {

@@ -3,6 +3,8 @@ import { warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { quoted } from '../system/text.js';
 import type { View } from '../system/view.js';
+import { ENGINES } from '../tools/index.js';
+import { dialectOf } from './dialects.js';
 import type { Dialect } from './dialects.js';
 import { downloadedModules } from './downloaded-modules.js';
 import type { DownloadedModules } from './downloaded-modules.js';
@@ -11,7 +13,6 @@ import type { ModuleCall, ModuleCalls } from './module-calls.js';
 import { orWarn } from './source-file.js';
 
 const MAX_CALL_DEPTH = 64;
-const LOCAL_SOURCE = /^\.\.?[/\\]/;
 
 export interface TreeModule {
   folder: string;
@@ -30,6 +31,10 @@ export interface ModuleTree {
 interface Caller extends TreeModule {
   key: string;
   ancestors: string[];
+}
+
+function localPath(folder: string, source: string): string | undefined {
+  return /^\.\.?[/\\]/.test(source) ? join(folder, source.replaceAll('\\', '/')) : undefined;
 }
 
 class Walk {
@@ -69,14 +74,12 @@ class Walk {
     if (call.source === undefined)
       return skip('module-source-unknown', 'has a source that cannot be determined');
     const key = caller.key ? `${caller.key}.${call.name}` : call.name;
-    const isLocal = LOCAL_SOURCE.test(call.source);
     const here = this.view.realpath(caller.folder) ?? caller.folder;
-    const path = isLocal
-      ? join(here, call.source.replaceAll('\\', '/'))
-      : this.downloads()?.folderOf(key, call);
+    const local = localPath(here, call.source);
+    const path = local ?? this.downloads()?.folderOf(key, call);
     const folder = path && this.view.realpath(path);
     if (!folder) {
-      if (!isLocal) this.notInstalled.add(call);
+      if (!local) this.notInstalled.add(call);
       return;
     }
     const ancestors = [...caller.ancestors, here];
@@ -88,13 +91,23 @@ class Walk {
     }
     if (ancestors.length > MAX_CALL_DEPTH)
       return skip('module-too-deep', `is more than ${MAX_CALL_DEPTH} calls deep`);
-    this.enter({ folder, key, ancestors, downloaded: caller.downloaded || !isLocal });
+    this.enter({ folder, key, ancestors, downloaded: caller.downloaded || !local });
   }
 
   private downloads(): DownloadedModules | undefined {
     this.manifest ??= { modules: orWarn(this.warnings, () => downloadedModules(this.view, this.root)) };
     return this.manifest.modules;
   }
+}
+
+/** The real paths of the local modules that a folder calls directly, for either engine and from its tests. */
+export function calledFolders(view: View, folder: string): string[] {
+  const calls = ENGINES.map((engine) => dialectOf(engine)).flatMap((dialect) => [
+    ...moduleCalls(view, folder, dialect).calls,
+    ...testCalls(view, folder, dialect).calls,
+  ]);
+  const paths = calls.flatMap(({ source = '' }) => localPath(folder, source) ?? []);
+  return [...new Set(paths.flatMap((path) => orWarn([], () => view.realpath(path)) ?? []))];
 }
 
 /** Every module that `init` would load for the root in `folder`, as far as it is on this machine. */

@@ -13,6 +13,8 @@ import type { SourceFile } from './source-file.js';
 import { readConstraint } from './written-constraint.js';
 import type { WrittenConstraint } from './written-constraint.js';
 
+export { calledFolders } from './module-tree.js';
+
 /** One condition that a module sets on the version of a tool. */
 export interface Requirement {
   /** Reads well in a message, such as `required_version = ">= 1.6"`. */

@@ -22,6 +22,8 @@ export interface TerragruntUnit {
   terragruntRequirements: Requirement[];
   /** It sets `terraform_binary`. */
   choosesBinary: boolean;
+  /** Where it does so. `value` is undefined where it cannot be determined. */
+  binary?: { value: string | undefined; file: string; line: number };
   warnings: Finding[];
 }
 
@@ -70,6 +72,11 @@ function includedPaths(view: View, unit: string, file: SourceFile): string[] {
   });
 }
 
+function binaryIn(file: SourceFile, scope: Scope): TerragruntUnit['binary'] {
+  const attribute = attributeOf(file.body, 'terraform_binary')!;
+  return { value: asText(evaluate(attribute.expression(), scope)), ...file.placeOf(attribute) };
+}
+
 /** Undefined where `folder` has no Terragrunt file. Never throws on a user's file. */
 export function readTerragruntUnit(view: View, folder: string): TerragruntUnit | undefined {
   return view.once(`terragrunt ${folder}`, () => {
@@ -98,10 +105,12 @@ export function readTerragruntUnit(view: View, folder: string): TerragruntUnit |
       const { text, file, line, constraint } = written;
       return [{ text, file, line, downloaded: false, accepts: (version) => satisfies(version, constraint) }];
     };
+    const chooser = fileWith('terraform_binary');
     return {
+      binary: chooser && orWarn(warnings, () => binaryIn(chooser, scopeOf(view, folder, chooser))),
       engineRequirements: requirementsFrom('terraform_version_constraint'),
       terragruntRequirements: requirementsFrom('terragrunt_version_constraint'),
-      choosesBinary: fileWith('terraform_binary') !== undefined,
+      choosesBinary: chooser !== undefined,
       warnings,
     };
   });
