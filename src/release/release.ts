@@ -44,13 +44,17 @@ export interface Archive extends Digest {
   path: string;
 }
 
-export async function openRelease(context: Context, tool: Tool, version: string): Promise<Release> {
+export async function openRelease(
+  context: Context,
+  tool: Tool,
+  version: string,
+  source = releaseSource(context, tool),
+): Promise<Release> {
   const hint = `\`tfx list-remote ${tool.name}\` shows the releases.`;
   if (compareVersions(version, tool.releases.oldest) < 0) {
     const message = `${tool.title} ${version} cannot be installed: the first release with checksums is ${tool.releases.oldest}.`;
     throw new TfxError('release-not-found', message, { hint });
   }
-  const source = releaseSource(context, tool);
   const url = source.fileUrl(version, tool.releases.checksumsName(version));
   try {
     const checksums = await fetchDocument(context, url, { authorize: source.authorize, maxBytes: MIB });
@@ -97,6 +101,14 @@ export async function authenticate(context: Context, release: Release): Promise<
   return { verification: 'signature', signer, signature };
 }
 
+/** Undefined for a file that is not a build of this release. */
+export function platformOfBuild(tool: Tool, version: string, name: string): Platform | undefined {
+  const [, os, arch] = /_([a-z]+)_([a-z\d]+)(?:\.[a-z.]+)?$/.exec(name) ?? [];
+  return os && arch && tool.releases.buildNames(version, { os, arch }).includes(name)
+    ? { os, arch }
+    : undefined;
+}
+
 /** The build for `wanted`, or else one that runs there under emulation. */
 export function chooseBuild({ tool, version, sums, checksums }: Release, wanted: Platform): Build {
   const namesFor = (platform: Platform): string[] =>
@@ -105,8 +117,8 @@ export function chooseBuild({ tool, version, sums, checksums }: Release, wanted:
   if (platform) return { platform, names: namesFor(platform) };
 
   const offered = [...sums.keys()].flatMap((name) => {
-    const [, os, arch] = /_([a-z]+)_([a-z\d]+)(?:\.[a-z.]+)?$/.exec(name) ?? [];
-    return os && arch && namesFor({ os, arch }).length > 0 ? platformName({ os, arch }) : [];
+    const platform = platformOfBuild(tool, version, name);
+    return platform ? platformName(platform) : [];
   });
   if (offered.length === 0) {
     const message = `${publicUrl(checksums.url)} lists no file of ${tool.title} ${version}.`;

@@ -1,7 +1,9 @@
-import { TfxError } from '../errors.js';
-import { readSetting } from '../settings/settings.js';
+import { configuredSetting, variableSetting } from '../settings/settings.js';
 import type { Context } from '../system/context.js';
 import type { Tool } from '../tools/index.js';
+import { githubAuthorization, mirrorAuthorization, peerAuthorization } from './credentials.js';
+import { isGitHubApi, peerLayout } from './peer-layout.js';
+import type { PeerLayout } from './peer-layout.js';
 import { below } from './urls.js';
 
 export const KEY_FILE = 'key.asc';
@@ -12,7 +14,7 @@ export interface ReleaseSource {
   indexes: URL[];
   /** The tags of the repository, for when its API refuses. */
   tags?: URL;
-  fileUrl(version: string, name: string): URL;
+  fileUrl: (version: string, name: string) => URL;
   /** Where the vendor's key may be, best first. */
   keyUrls: URL[];
   authorize: (url: URL) => string | undefined;
@@ -22,33 +24,70 @@ export function releaseFolder(tool: Tool, version: string): string {
   return tool.releases.folderPrefix + version;
 }
 
-function bearer(token: string | undefined): string | undefined {
-  if (token === undefined || /^[ -~]+$/.test(token)) return token && `Bearer ${token}`;
-  throw new TfxError('invalid-setting', 'The token holds a line break or another character that it cannot.', {
-    hint: 'Copy it again.',
-  });
+function filesUnder(folder: URL | string, tool: Tool): ReleaseSource['fileUrl'] {
+  return (version, name) => below(folder, `${releaseFolder(tool, version)}/${name}`);
 }
 
-function mirrorSource(context: Context, tool: Tool, folder: URL): ReleaseSource {
-  const token = readSetting(context, `${tool.name}_mirror_token`) ?? readSetting(context, 'mirror_token');
+/** `folder` holds the index, the key and a folder per release. */
+export function mirrorSource(context: Context, tool: Tool, folder: URL): ReleaseSource {
   return {
     indexes: [below(folder, tool.releases.indexName), folder],
-    fileUrl: (version, name) => below(folder, `${releaseFolder(tool, version)}/${name}`),
+    fileUrl: filesUnder(folder, tool),
     keyUrls: [below(folder, KEY_FILE), new URL(tool.releases.key.url)],
-    authorize: (url) => (url.origin === folder.origin ? bearer(token?.value) : undefined),
+    authorize: (url) => (url.origin === folder.origin ? mirrorAuthorization(context, tool) : undefined),
   };
 }
 
-export function releaseSource(context: Context, tool: Tool): ReleaseSource {
-  const { index, downloads, key, mirrorFolder } = tool.releases;
-  const own = readSetting(context, `${tool.name}_mirror`);
-  if (own) return mirrorSource(context, tool, below(own.value, mirrorFolder));
-  const shared = readSetting(context, 'mirror');
-  if (shared) return mirrorSource(context, tool, below(shared.value, `${tool.name}/`));
+function vendorSource(context: Context, tool: Tool): ReleaseSource {
+  const { downloads, key, repository } = tool.releases;
+  const index = new URL(tool.releases.index);
+  const api = isGitHubApi(index) ? index.origin : 'https://api.github.com';
   return {
-    indexes: [new URL(index)],
-    fileUrl: (version, name) => below(downloads, `${releaseFolder(tool, version)}/${name}`),
+    indexes: [index],
+    tags: isGitHubApi(index)
+      ? new URL(`/${repository}.git/info/refs?service=git-upload-pack`, downloads)
+      : undefined,
+    fileUrl: filesUnder(downloads, tool),
     keyUrls: [new URL(key.url)],
-    authorize: () => undefined,
+    authorize: (url) => (url.origin === api ? githubAuthorization(context, true) : undefined),
   };
+}
+
+function peerSource(context: Context, tool: Tool, layout: PeerLayout): ReleaseSource {
+  const vendor = vendorSource(context, tool);
+  const { downloads, template, indexes = vendor.indexes } = layout;
+  // People list from the vendor while they download from a mirror, whose password the vendor must not get.
+  const vendorOrigins = [tool.releases.index, tool.releases.downloads, 'https://api.github.com'].map(
+    (address) => new URL(address).origin,
+  );
+  const mirrors = layout.named.filter(({ origin }) => !vendorOrigins.includes(origin));
+  const beside = [downloads && below(downloads, KEY_FILE), new URL(KEY_FILE, indexes[0])];
+  const keyUrls = beside.filter((url): url is URL => mirrors.some(({ origin }) => origin === url?.origin));
+  return {
+    indexes,
+    tags: indexes[0]!.href === tool.releases.index ? vendor.tags : undefined,
+    fileUrl: template ?? (downloads ? filesUnder(downloads, tool) : vendor.fileUrl),
+    keyUrls: [...keyUrls.slice(0, 1), ...vendor.keyUrls],
+    authorize(url) {
+      if (!mirrors.some(({ origin }) => origin === url.origin)) return vendor.authorize(url);
+      const token = isGitHubApi(url) ? githubAuthorization(context, false) : undefined;
+      return mirrorAuthorization(context, tool) ?? peerAuthorization(context, tool, url) ?? token;
+    },
+  };
+}
+
+/** Our variables, then other managers', then the user's config, then the vendor. */
+export function releaseSource(context: Context, tool: Tool): ReleaseSource {
+  const namedIn = (read: typeof variableSetting): ReleaseSource | undefined => {
+    const own = read(context, `${tool.name}_mirror`);
+    if (own) return mirrorSource(context, tool, below(own.value, tool.releases.mirrorFolder));
+    const shared = read(context, 'mirror');
+    return shared && mirrorSource(context, tool, below(shared.value, `${tool.name}/`));
+  };
+  const fromVariables = namedIn(variableSetting);
+  if (fromVariables) return fromVariables;
+  const layout = peerLayout(context.env, tool);
+  return layout
+    ? peerSource(context, tool, layout)
+    : (namedIn(configuredSetting) ?? vendorSource(context, tool));
 }

@@ -40,6 +40,13 @@ async function chosenKeys(context: Context, tool: Tool): Promise<Key[] | undefin
   return readKeyFile(context, resolve(setting.file ? dirname(setting.file) : context.cwd, path));
 }
 
+/** tenv's variable for a copy of the vendor's key: a file, or a URL. */
+function peerKey({ env }: Context, tool: Tool): { path?: string; url?: URL } {
+  const { keyVariable } = tool.releases.peer;
+  const value = (keyVariable && env[keyVariable]?.trim()) || undefined;
+  return value && /^https?:/i.test(value) && URL.canParse(value) ? { url: new URL(value) } : { path: value };
+}
+
 async function vendorKeysIn(tool: Tool, file: Buffer): Promise<Key[]> {
   return (await parseKeys(file)).filter((key) => fingerprintOf(key) === tool.releases.key.fingerprint);
 }
@@ -48,11 +55,13 @@ function cacheFile({ paths }: Context, tool: Tool): string {
   return join(paths.cache, 'keys', `${tool.releases.key.fingerprint}.asc`);
 }
 
-/** The copies of the vendor's key that need no download. */
+/** The keys that need no download. A file named for tenv joins the vendor's key, of which it is often an old copy. */
 async function keysAtHand(context: Context, tool: Tool): Promise<Key[]> {
   const bundled = (tool.releases.key.bundled ?? []).map((name) => packageFile('keys', name));
   const files = [...bundled, cacheFile(context, tool)].map((path) => readFile(path, 'utf8').catch(() => ''));
-  return vendorKeysIn(tool, Buffer.from((await Promise.all(files)).join('\n')));
+  const copies = await vendorKeysIn(tool, Buffer.from((await Promise.all(files)).join('\n')));
+  const { path } = peerKey(context, tool);
+  return path ? [...copies, ...(await readKeyFile(context, resolve(context.cwd, path)))] : copies;
 }
 
 /** Tries fresh copies of the vendor's key. Only one that has verified a release is cached. */
@@ -64,7 +73,8 @@ async function verifyWithFetchedKey(
 ): Promise<{ verdict?: Verdict; problems: string[] }> {
   const problems: string[] = [];
   let verdict: Verdict | undefined;
-  for (const url of source.keyUrls) {
+  const { url: named } = peerKey(context, tool);
+  for (const url of named ? [named, ...source.keyUrls] : source.keyUrls) {
     try {
       const { bytes } = await fetchDocument(context, url, { authorize: source.authorize, maxBytes: MIB });
       const keys = await vendorKeysIn(tool, bytes);

@@ -14,9 +14,9 @@ const POLL_MS = 50;
 
 export interface Waiting {
   /** Whether someone else has done the work. */
-  isDone(): boolean;
+  isDone?: () => boolean;
   /** Called once, when the wait gets long enough to notice. */
-  onLongWait(): void;
+  onLongWait?: () => void;
 }
 
 function tryToTake(path: string): boolean {
@@ -51,14 +51,14 @@ function remove(path: string): void {
 async function acquire(path: string, waiting: Waiting): Promise<boolean> {
   // Silence is timed here, since a file server's clock may differ from ours.
   let last = { beat: NaN, seenAt: 0 };
-  for (let polls = 0; !waiting.isDone(); polls++) {
+  for (let polls = 0; !waiting.isDone?.(); polls++) {
     if (tryToTake(path)) return true;
     const { owner, beat } = inspect(path);
     if (beat !== last.beat) last = { beat, seenAt: performance.now() };
     const isAbandoned = hasEnded(owner) || performance.now() - last.seenAt > SILENT_FOR_MS;
     if (isAbandoned && inspect(path).beat === beat) remove(path);
     else await sleep(POLL_MS);
-    if (polls === 2000 / POLL_MS) waiting.onLongWait();
+    if (polls === 2000 / POLL_MS) waiting.onLongWait?.();
   }
   return false;
 }
@@ -80,7 +80,7 @@ export async function withLock<T>(
     HEARTBEAT_MS,
   );
   try {
-    return waiting.isDone() ? undefined : await work();
+    return waiting.isDone?.() ? undefined : await work();
   } finally {
     clearInterval(heartbeat);
     if (inspect(path).owner === ownerName()) remove(path);

@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { findingFrom } from '../../errors.js';
+import type { Context } from '../../system/context.js';
+import { TOOLS } from '../../tools/index.js';
+import type { Platform } from '../../tools/tool.js';
+import { requireExactVersion } from '../add.js';
+import { copyRelease } from './copy-release.js';
+import type { MirroredFile, Wanted } from './copy-release.js';
+import { writeIndex } from './index-file.js';
+
+const PARALLEL_RELEASES = 4;
+
+/** Builds or updates a static mirror. When one release fails, the others still arrive and are indexed. */
+export async function updateMirror(
+  context: Context,
+  root: string,
+  wanted: Wanted[],
+  platforms: Platform[],
+): Promise<MirroredFile[]> {
+  for (const { tool, version } of wanted) requireExactVersion(tool, version);
+  const distinct = [...new Map(wanted.map((each) => [`${each.tool.name} ${each.version}`, each])).values()];
+  const limit = pLimit(PARALLEL_RELEASES);
+  const results = await Promise.allSettled(
+    distinct.map((each) => limit(() => copyRelease(context, each, platforms, join(root, each.tool.name)))),
+  );
+  for (const tool of TOOLS) {
+    const folder = join(root, tool.name);
+    const isMirrored =
+      distinct.some((each) => each.tool === tool) || existsSync(join(folder, tool.releases.indexName));
+    if (isMirrored && existsSync(folder)) await writeIndex(tool, folder);
+  }
+  const failures = results.flatMap((result) =>
+    result.status === 'rejected' ? (result.reason as Error) : [],
+  );
+  for (const failure of failures.slice(1)) context.report.warn(findingFrom(failure));
+  if (failures[0]) throw failures[0];
+  return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+}
