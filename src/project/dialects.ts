@@ -33,7 +33,10 @@ const FIRST: Omit<Dialect, 'id' | 'since'> = {
 
 function history(engine: EngineName, changes: Change[]): Dialect[] {
   let rules = FIRST;
-  return changes.map((change) => (rules = { ...rules, ...change, id: `${engine} ${change.since}` }));
+  return changes.map((change) => {
+    rules = { ...rules, ...change };
+    return { ...rules, since: change.since, id: `${engine} ${change.since}` };
+  });
 }
 
 const DIALECTS: Record<EngineName, Dialect[]> = {
