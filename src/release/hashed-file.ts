@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, createReadStream, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { fileError } from '../errors.js';
+import { noteSpent } from './spent-buffers.js';
 
 export interface Digest {
   sha256: string;
@@ -28,9 +29,12 @@ export class HashedFile {
     });
     this.hash.update(chunk);
     this.size += chunk.length;
+    noteSpent(chunk);
   }
 
   clear(): void {
+    // Once a file has been truncated, ext4 flushes it when it is closed.
+    if (this.size === 0) return;
     this.attempt(() => ftruncateSync(this.descriptor));
     this.hash = createHash('sha256');
     this.size = 0;

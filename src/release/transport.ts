@@ -41,9 +41,10 @@ export async function openFile(url: URL, signal?: AbortSignal): Promise<Reply | 
   }
 }
 
-async function sendDirectly(url: URL, { headers, connectMs, silenceMs, signal }: Attempt): Promise<Reply> {
+function sendDirectly(url: URL, { headers, connectMs, silenceMs, signal }: Attempt): Promise<Reply> {
   const isSecure = url.protocol === 'https:';
-  const { get } = isSecure ? await import('node:https') : await import('node:http');
+  // Importing these as ES modules would load all that they offer lazily, undici included.
+  const { get } = isSecure ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http');
   return new Promise((resolve, reject) => {
     let response: IncomingMessage | undefined;
     const request = get(url, { headers, signal, timeout: silenceMs }, (body) => {

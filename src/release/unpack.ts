@@ -16,7 +16,9 @@ import type { Archive } from './release.js';
 import { publicUrl } from './urls.js';
 
 /** Each chunk costs a trip to a worker thread and back. */
-const CHUNK_BYTES = MIB;
+const CHUNK_BYTES = MIB / 2;
+/** With room for more than one chunk, the worker inflates the next while this thread writes the last. */
+const INFLATING = { chunkSize: CHUNK_BYTES, highWaterMark: 2 * CHUNK_BYTES };
 const ZIP_STORED = 0;
 const ZIP_DEFLATED = 8;
 const [TYPE_BITS, REGULAR_FILE] = [0o170000, 0o100000];
@@ -77,7 +79,7 @@ const extractZip: Extractor = async (path, isProgram, file) => {
       highWaterMark: CHUNK_BYTES,
     });
     const isDeflated = entry.compressionMethod === ZIP_DEFLATED;
-    await drain(input, isDeflated ? createInflateRaw({ chunkSize: CHUNK_BYTES }) : undefined, (chunk) => {
+    await drain(input, isDeflated ? createInflateRaw(INFLATING) : undefined, (chunk) => {
       if (file.size + chunk.length > entry.uncompressedSize)
         throw new Error('it holds more than it declares');
       file.append(chunk);
@@ -104,7 +106,7 @@ const extractTar: Extractor = async (path, isProgram, file) => {
   });
   parser.on('error', (error: Error) => (failure ??= error));
   const input = createReadStream(path, { highWaterMark: CHUNK_BYTES });
-  await drain(input, createGunzip({ chunkSize: CHUNK_BYTES }), (chunk) => {
+  await drain(input, createGunzip(INFLATING), (chunk) => {
     parser.write(chunk);
     if (failure) throw failure;
   });
