@@ -41,7 +41,8 @@ export function describeProblem(problem: Place & { message: string }, cwd: strin
 }
 
 export function formatWarning(finding: Finding, cwd: string, colors: Colors): string {
-  return `tfx: ${colors.yellow('warning')}: ${describeProblem(finding, cwd)}\n`;
+  const paint = finding.severity === 'error' ? colors.red : colors.yellow;
+  return `tfx: ${paint(finding.severity)}: ${describeProblem(finding, cwd)}\n`;
 }
 
 /** Only a bug gets a stack trace. */

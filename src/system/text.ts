@@ -51,9 +51,18 @@ export function lineFinder(text: string): (offset: number) => number {
   };
 }
 
-/** Shows text from a project's files without letting it drive the terminal. Keeps newlines and tabs. */
+/** Shows text from a project's files without letting it drive the terminal or a CI runner. Keeps newlines and tabs. */
 export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`);
+  // Most text is plain, and Unicode classes take a millisecond to compile.
+  if (!/[^ -~]|##|::/.test(text)) return text;
+  return (
+    text
+      .replace(/[^\P{Cc}\n\t]/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`)
+      .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
+      // Runners obey ##vso[...] and ##[...] anywhere in a line, and ::command:: at its start.
+      .replace(/##(?=\w*\[)/g, '# #')
+      .replace(/^([^\S\n]*):(?=:)/gm, '$1: ')
+  );
 }
 
 /** A user's value in a message: quoted, on one line, and short. */

@@ -1,0 +1,95 @@
+import { readdirSync } from 'node:fs';
+import type { Dirent } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import type { Ignore } from 'ignore';
+import { fileError, findingFrom, TfxError } from '../errors.js';
+import type { Context } from '../system/context.js';
+import { foldersUpFrom } from '../system/folders.js';
+import { decodeText } from '../system/text.js';
+import { compareBytes } from '../system/view.js';
+import { LOCK_FILE } from './lock-engine.js';
+import { calledFolders } from './requirements.js';
+import { DOWNLOAD_FOLDERS } from './scope.js';
+
+/** One ignore file, and the folder that its patterns are relative to. */
+interface IgnoreRules {
+  base: string;
+  patterns: Ignore;
+}
+
+const SKIPPED = new Set([...DOWNLOAD_FOLDERS, '.git', 'node_modules']);
+const MODULE_FILE = /^[^.].*\.(tf|tofu)(\.json)?$/s;
+const UNIT_FILE = /^terragrunt\.hcl(\.json)?$/;
+
+/** As in git, the deepest file that has an opinion decides. */
+function isIgnored(rules: IgnoreRules[], folder: string): boolean {
+  for (const { base, patterns } of rules.toReversed()) {
+    const { ignored, unignored } = patterns.test(`${relative(base, folder).replaceAll(sep, '/')}/`);
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+function entriesOf({ report }: Context, folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    report.warn(findingFrom(fileError('search', folder, error)));
+    return [];
+  }
+}
+
+/** Folders that hold a module or a Terragrunt unit, and whether each is plainly run by itself. */
+async function findModules(context: Context, top: string): Promise<Map<string, { standsAlone: boolean }>> {
+  const { view } = context;
+  const { default: ignore } = await import('ignore');
+  const readRules = (base: string, name: string): IgnoreRules[] => {
+    const bytes = view.read(join(base, name));
+    const options = { ignorecase: false, allowRelativePaths: true };
+    return bytes ? [{ base, patterns: ignore(options).add(decodeText(bytes).text) }] : [];
+  };
+
+  const above = foldersUpFrom(top);
+  const repository = above.findIndex((folder) => view.kind(join(folder, '.git')) !== 'absent');
+  const inherited = [
+    ...(repository < 0 ? [] : readRules(above[repository]!, '.git/info/exclude')),
+    ...above
+      .slice(1, repository + 1)
+      .reverse()
+      .flatMap((folder) => readRules(folder, '.gitignore')),
+    // Whoever starts in an ignored folder means to search it.
+  ].filter((rules) => rules.base === top || !isIgnored([rules], top));
+
+  const modules = new Map<string, { standsAlone: boolean }>();
+  const pending = [{ folder: top, outer: inherited }];
+  for (const { folder, outer } of pending) {
+    const entries = entriesOf(context, folder);
+    const files = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
+    const isUnit = files.some((name) => UNIT_FILE.test(name));
+    if (isUnit || files.some((name) => MODULE_FILE.test(name))) {
+      modules.set(folder, { standsAlone: isUnit || files.includes(LOCK_FILE) });
+    }
+    const rules = files.includes('.gitignore') ? [...outer, ...readRules(folder, '.gitignore')] : outer;
+    // Links to folders are not followed, so the search cannot loop or leave the tree.
+    for (const { name } of entries.filter((entry) => entry.isDirectory() && !SKIPPED.has(entry.name))) {
+      const child = join(folder, name);
+      if (!isIgnored(rules, child)) pending.push({ folder: child, outer: rules });
+    }
+  }
+  return modules;
+}
+
+/** The roots in and below a folder: modules that no other calls, or that have a lock file or Terragrunt file. */
+export async function findRoots(context: Context, top: string): Promise<string[]> {
+  const modules = await findModules(context, top);
+  const called = new Set(
+    [...modules.keys()].flatMap((folder) =>
+      calledFolders(context.view, folder).filter((each) => each !== folder),
+    ),
+  );
+  const roots = [...modules].filter(([folder, { standsAlone }]) => standsAlone || !called.has(folder));
+  if (roots.length > 0) return roots.map(([folder]) => folder).sort(compareBytes);
+  throw new TfxError('no-roots', `No root module or Terragrunt unit was found in or below ${top}.`, {
+    hint: 'Start in the repository, or name it with -C. Folders that git ignores are skipped.',
+  });
+}

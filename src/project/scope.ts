@@ -1,0 +1,35 @@
+import { basename, dirname, join } from 'node:path';
+import type { Context } from '../system/context.js';
+import { foldersUpFrom } from '../system/folders.js';
+
+/** The folders whose pins and settings bear on one folder. */
+export interface Scope {
+  /** The folder itself or, inside downloaded code, the folder that it was downloaded for. */
+  anchor: string;
+  /** Nearest first. */
+  projectFolders: string[];
+  /** The home directory and those above it, whose files are the user's defaults. */
+  userFolders: string[];
+}
+
+export const DOWNLOAD_FOLDERS: readonly string[] = ['.terragrunt-cache', '.terraform'];
+
+export function scopeOf({ view, paths, cwd }: Context, folder: string): Scope {
+  return view.once(`scope ${folder}`, () => {
+    const download = foldersUpFrom(folder).findLast((each) => DOWNLOAD_FOLDERS.includes(basename(each)));
+    const anchor = download ? dirname(download) : folder;
+    const homeAndAbove = foldersUpFrom(view.realpath(paths.userHome) ?? paths.userHome);
+    // CI often sets HOME to the workspace.
+    const isProjectFolder = (each: string): boolean =>
+      !homeAndAbove.includes(each) ||
+      each === anchor ||
+      each === cwd ||
+      view.kind(join(each, '.git')) !== 'absent';
+    const projectFolders = foldersUpFrom(anchor).filter(isProjectFolder);
+    return {
+      anchor,
+      projectFolders,
+      userFolders: homeAndAbove.filter((each) => !projectFolders.includes(each)),
+    };
+  });
+}
