@@ -1,0 +1,66 @@
+import { findingFrom } from '../errors.js';
+import type { Finding } from '../errors.js';
+import { unboundedProviders } from '../project/providers.js';
+import { foreignLockWarning } from '../resolve/engine.js';
+import { shimsUsedIn } from '../resolve/needs.js';
+import type { Resolution } from '../resolve/resolution.js';
+import { resolveShim } from '../resolve/resolve.js';
+import type { Context } from '../system/context.js';
+import { isEngine } from '../tools/index.js';
+import { disagreeingPins, floatingPin } from './pins.js';
+
+export interface FolderReport {
+  /** The engine first. A tool that cannot be resolved is missing here, and has an error among the findings. */
+  resolutions: Resolution[];
+  findings: Finding[];
+}
+
+// A shim only warns of these, because it must stay out of the way. They are mistakes all the same.
+const ERROR_CODES = new Set(['pin-refused', 'invalid-settings', 'invalid-policy']);
+
+function moduleFindings(context: Context, { tool }: Resolution, folder: string): Finding[] {
+  if (!isEngine(tool)) return [];
+  const lock = foreignLockWarning(context, tool, folder);
+  return [...(lock ? [lock] : []), ...unboundedProviders(context.view, folder, tool)];
+}
+
+export function distinctFindings(findings: Finding[]): Finding[] {
+  const keyOf = ({ code, file, line, message }: Finding): string =>
+    JSON.stringify([code, file, line, message]);
+  return [...new Map(findings.map((finding) => [keyOf(finding), finding])).values()];
+}
+
+/** Judges a folder's policy, pins, constraints and lock file together. Installs nothing. */
+export async function checkFolder(context: Context, folder: string): Promise<FolderReport> {
+  const resolutions: Resolution[] = [];
+  const findings: Finding[] = [];
+  const attempt = async (work: () => Promise<void> | void): Promise<void> => {
+    try {
+      await work();
+    } catch (error) {
+      findings.push(findingFrom(error, 'error'));
+    }
+  };
+
+  await attempt(async () => {
+    for (const shim of shimsUsedIn(context, folder)) {
+      await attempt(async () => {
+        const resolution = await resolveShim(context, shim, folder);
+        resolutions.push(resolution);
+        findings.push(...resolution.warnings, ...(await floatingPin(context, resolution, folder)));
+      });
+    }
+  });
+  await attempt(() => void findings.push(...disagreeingPins(context, folder)));
+  if (resolutions[0]) findings.push(...moduleFindings(context, resolutions[0], folder));
+
+  const graded = findings.map((finding): Finding =>
+    ERROR_CODES.has(finding.code) ? { ...finding, severity: 'error' } : finding,
+  );
+  return { resolutions, findings: distinctFindings(graded) };
+}
+
+/** Whether findings pass: errors never do, and warnings not when `strict`. */
+export function passes(findings: Finding[], strict = false): boolean {
+  return !findings.some(({ severity }) => strict || severity === 'error');
+}

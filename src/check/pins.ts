@@ -1,0 +1,64 @@
+import { findingFrom, warning } from '../errors.js';
+import type { Finding } from '../errors.js';
+import { pinsIn, specOf } from '../project/pins.js';
+import type { Pin } from '../project/pins.js';
+import { scopeOf } from '../project/scope.js';
+import { releasedVersions } from '../resolve/candidates.js';
+import { acceptedBy, constraintsOn } from '../resolve/constraints.js';
+import type { Resolution } from '../resolve/resolution.js';
+import type { Context } from '../system/context.js';
+import { displayPlace } from '../system/reporter.js';
+import { quoted } from '../system/text.js';
+import { TOOLS } from '../tools/index.js';
+import type { Tool } from '../tools/index.js';
+import { coversVersion, matchSpec } from '../version/spec.js';
+
+function agree(first: Pin, second: Pin): boolean {
+  const [a, b] = [specOf(first), specOf(second)];
+  if (a.kind === 'exact') return coversVersion(b, a.version);
+  return b.kind === 'exact' ? coversVersion(a, b.version) : a.text === b.text;
+}
+
+/** The pins that one folder holds for a tool, where they differ from the one that counts. */
+export function rivalPins({ view, cwd }: Context, tool: Tool, folder: string): Finding[] {
+  const [winner, ...others] = pinsIn(view, folder, tool);
+  return others.flatMap((other) => {
+    try {
+      if (agree(winner!, other)) return [];
+    } catch (error) {
+      return [findingFrom(error)];
+    }
+    const message =
+      `This pins ${tool.title} ${quoted(other.text)}, but ${displayPlace(winner!, cwd)} pins ` +
+      `${quoted(winner!.text)} and wins. Other tools may read this one.`;
+    return [warning('pins-disagree', message, other)];
+  });
+}
+
+/** A nearer folder may overrule one above it, so only pins that stand side by side can disagree. */
+export function disagreeingPins(context: Context, folder: string): Finding[] {
+  const { projectFolders } = scopeOf(context, folder);
+  return TOOLS.flatMap((tool) => {
+    const nearest = projectFolders.find((each) => !pinsIn(context.view, each, tool).next().done);
+    return nearest ? rivalPins(context, tool, nearest) : [];
+  });
+}
+
+/** A pin that is a range gives each machine its own version. */
+export async function floatingPin(
+  context: Context,
+  resolution: Resolution,
+  folder: string,
+): Promise<Finding[]> {
+  const { tool, request, version } = resolution;
+  if (request?.source.kind !== 'pin' || request.spec.kind === 'exact') return [];
+  // Without an index, what runs here is all that can be said.
+  const releases = request.spec.kind === 'range' ? await releasedVersions(context, tool).catch(() => []) : [];
+  const { requirements } = constraintsOn(context, tool, folder);
+  const [today = version] = matchSpec(request.spec, acceptedBy(requirements, releases));
+  const here = today === version ? '' : ` on a fresh machine, and ${version} on this one`;
+  const message =
+    `${quoted(request.spec.text)} floats: today it means ${tool.title} ${today}${here}. ` +
+    `\`tfx use ${tool.name} ${today}\` pins that.`;
+  return [warning('pin-floating', message, request.source)];
+}

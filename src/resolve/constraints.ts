@@ -1,0 +1,33 @@
+import type { Finding } from '../errors.js';
+import { readRequirements } from '../project/requirements.js';
+import type { Requirement } from '../project/requirements.js';
+import { scopeOf } from '../project/scope.js';
+import { readTerragruntUnit } from '../project/terragrunt.js';
+import type { Context } from '../system/context.js';
+import { isEngine } from '../tools/index.js';
+import type { Tool } from '../tools/index.js';
+
+export interface Constraints {
+  requirements: Requirement[];
+  warnings: Finding[];
+}
+
+/** What a folder's module and its Terragrunt file ask of a tool. */
+export function constraintsOn(context: Context, tool: Tool, folder: string): Constraints {
+  const unit = readTerragruntUnit(context.view, scopeOf(context, folder).anchor);
+  const unitWarnings = unit?.warnings ?? [];
+  if (!isEngine(tool)) return { requirements: unit?.terragruntRequirements ?? [], warnings: unitWarnings };
+  const module = readRequirements(context.view, folder, tool);
+  return {
+    requirements: [...module.requirements, ...(unit?.engineRequirements ?? [])],
+    warnings: [...module.warnings, ...unitWarnings],
+  };
+}
+
+export function acceptedBy(requirements: readonly Requirement[], versions: readonly string[]): string[] {
+  return versions.filter((version) => requirements.every((requirement) => requirement.accepts(version)));
+}
+
+export function refusalsOf(requirements: readonly Requirement[], version: string): Requirement[] {
+  return requirements.filter((requirement) => !requirement.accepts(version));
+}

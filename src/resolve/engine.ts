@@ -1,0 +1,110 @@
+import { warning } from '../errors.js';
+import type { Finding, Place } from '../errors.js';
+import { join } from 'node:path';
+import { LOCK_FILE, lockedEngine } from '../project/lock-engine.js';
+import { pinIn } from '../project/pins.js';
+import { scopeOf } from '../project/scope.js';
+import { projectEngine } from '../settings/files.js';
+import { configuredSetting, variableSetting } from '../settings/settings.js';
+import type { SettingValue } from '../settings/settings.js';
+import type { Context } from '../system/context.js';
+import { displayPlace } from '../system/reporter.js';
+import { ENGINES, requireEngine, terraform, tofu } from '../tools/index.js';
+import type { Engine } from '../tools/index.js';
+import type { Step } from './resolution.js';
+
+export interface EngineChoice {
+  engine: Engine;
+  /** Someone named the engine, or pinned only this one. */
+  requested: boolean;
+  warnings: Finding[];
+  steps: Step[];
+}
+
+interface Vote extends Place {
+  engine: Engine;
+  said: string;
+  label?: string;
+}
+
+function settingVote(setting: SettingValue | undefined): Vote | undefined {
+  if (!setting) return undefined;
+  const { value, file, line, variable } = setting;
+  return { engine: requireEngine(value), said: `sets the engine to ${value}`, file, line, label: variable };
+}
+
+function folderVote({ view }: Context, folder: string, steps: Step[]): Vote | undefined {
+  const set = settingVote(projectEngine(view, folder));
+  if (set) return set;
+  const [only, another] = ENGINES.flatMap((engine): Vote[] => {
+    const pin = pinIn(view, folder, engine);
+    return pin ? [{ engine, said: `pins ${engine.title} alone`, file: pin.file, line: pin.line }] : [];
+  });
+  if (only && !another) return only;
+  steps.push({ about: 'engine', file: folder, said: only ? 'pins both engines' : 'no engine, no pin' });
+  return undefined;
+}
+
+function filesVote({ view }: Context, folder: string): Vote | undefined {
+  const locked = lockedEngine(view, folder);
+  if (locked) return { engine: locked, said: `is ${locked.title}'s`, file: join(folder, LOCK_FILE) };
+  const [name] = view.list(folder, ['.tofu', '.tofu.json']);
+  return name ? { engine: tofu, said: 'is for OpenTofu alone', file: join(folder, name) } : undefined;
+}
+
+function userVote(context: Context, userFolders: string[]): Vote | undefined {
+  let setting = configuredSetting(context, 'engine');
+  for (const folder of userFolders) setting ??= projectEngine(context.view, folder);
+  return settingVote(setting);
+}
+
+/** The engine behind `terraform` or, when `judgeByFiles` is set, behind `tf`. */
+export function chooseEngine(context: Context, folder: string, judgeByFiles: boolean): EngineChoice {
+  const { anchor, projectFolders, userFolders } = scopeOf(context, folder);
+  const steps: Step[] = [];
+
+  const accept = ({ engine, ...step }: Vote, requested: boolean, warnings: Finding[] = []): EngineChoice => {
+    steps.push({ about: 'engine', ...step, decisive: true });
+    return { engine, requested, warnings, steps };
+  };
+  // A choice made for many roots at once must not move one that nobody has migrated.
+  const acceptFromAfar = (vote: Vote): EngineChoice => {
+    const { engine, ...step } = vote;
+    if (engine === terraform || lockedEngine(context.view, anchor) !== terraform) return accept(vote, true);
+    steps.push({ about: 'engine', ...step });
+    const file = join(anchor, LOCK_FILE);
+    const message =
+      `Keeping Terraform, whose lock file this is, although ${displayPlace(vote, context.cwd)} chooses ` +
+      `${engine.title}. Run \`tfx migrate ${engine.name}\` here to move this root.`;
+    const kept = { engine: terraform, said: "is Terraform's, so this root is not switched", file };
+    return accept(kept, false, [warning('not-migrated', message, { file })]);
+  };
+
+  const variable = settingVote(variableSetting(context, 'engine'));
+  if (variable) return accept(variable, true);
+  steps.push({ about: 'engine', label: 'TFX_ENGINE', said: 'not set' });
+
+  for (const each of projectFolders) {
+    const vote = folderVote(context, each, steps);
+    if (vote) return each === anchor ? accept(vote, true) : acceptFromAfar(vote);
+  }
+  if (judgeByFiles) {
+    const vote = filesVote(context, anchor);
+    if (vote) return accept(vote, false);
+    steps.push({ about: 'engine', label: 'lock file, .tofu files', said: 'none' });
+  }
+  const preference = userVote(context, userFolders);
+  if (preference) return acceptFromAfar(preference);
+  steps.push({ about: 'engine', label: 'your config', said: 'no engine' });
+  return accept({ engine: terraform, label: 'built in', said: 'Terraform' }, false);
+}
+
+/** The warning for an `init` that would throw away the other engine's provider pins. */
+export function foreignLockWarning({ view }: Context, engine: Engine, folder: string): Finding | undefined {
+  const locked = lockedEngine(view, folder);
+  if (!locked || locked === engine) return undefined;
+  const message =
+    `This lock file is ${locked.title}'s, so its provider pins will be lost when ${engine.title} runs \`init\`. ` +
+    `Run \`tfx migrate ${engine.name}\` first to keep them.`;
+  return warning('lock-other-engine', message, { file: join(folder, LOCK_FILE), line: 1 });
+}

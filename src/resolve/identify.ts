@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import type { Stats } from 'node:fs';
+import { join, parse } from 'node:path';
+import type { Context } from '../system/context.js';
+import { writeAtomically } from '../system/write-file.js';
+import { TOOLS } from '../tools/index.js';
+import type { ToolName } from '../tools/index.js';
+import { parseVersion } from '../version/version.js';
+
+export interface Identity {
+  tool: ToolName;
+  version: string;
+}
+
+interface CachedIdentity {
+  format: 1;
+  fingerprint: string;
+  identity: Identity;
+}
+
+/** Set while a program is asked for its version. If it turns out to call a shim, the shim refuses. */
+export const IDENTIFYING_VARIABLE = '_TFX_IDENTIFYING';
+
+async function askProgram({ env }: Context, path: string): Promise<Identity | undefined> {
+  const { spawnSync } = await import('node:child_process');
+  const neutral = Object.entries(env).filter(([name]) => !/^(TF|TG|TERRAGRUNT)_/.test(name));
+  const { stdout } = spawnSync(path, ['--version'], {
+    cwd: parse(path).root,
+    env: { ...Object.fromEntries(neutral), CHECKPOINT_DISABLE: '1', [IDENTIFYING_VARIABLE]: '1' },
+    stdio: ['ignore', 'pipe', 'ignore'],
+    encoding: 'utf8',
+    timeout: 10_000,
+    killSignal: 'SIGKILL',
+  });
+  for (const tool of TOOLS) {
+    // A distribution's build of 1.9.8 may call itself 1.9.8-dev.
+    const version = parseVersion(tool.banner.exec(stdout ?? '')?.[1]?.replace(/-dev$|\+.*/, '') ?? '');
+    if (version) return { tool: tool.name, version };
+  }
+  return undefined;
+}
+
+function readCached(file: string, fingerprint: string): Identity | undefined {
+  try {
+    const cached = JSON.parse(readFileSync(file, 'utf8')) as CachedIdentity;
+    const isCurrent = cached.format === 1 && cached.fingerprint === fingerprint;
+    return isCurrent && parseVersion(cached.identity.version) ? cached.identity : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Which tool and version a program really is. It is run once, and the answer kept until the file changes. */
+export async function identifyProgram(
+  context: Context,
+  path: string,
+  stats: Stats,
+): Promise<Identity | undefined> {
+  const file = join(context.paths.cache, 'programs', `${path.replace(/[^\w.-]/g, '_').slice(-200)}.json`);
+  const fingerprint = [path, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join(' ');
+  const cached = readCached(file, fingerprint);
+  if (cached) return cached;
+
+  const identity = await askProgram(context, path);
+  // It may answer next time.
+  if (!identity) context.view.markUnrepeatable();
+  else {
+    const entry: CachedIdentity = { format: 1, fingerprint, identity };
+    // With a read-only cache the program is simply asked again.
+    await writeAtomically(file, JSON.stringify(entry)).catch(() => {});
+  }
+  return identity;
+}

@@ -1,0 +1,43 @@
+import type { Finding, Place } from '../errors.js';
+import type { Tool } from '../tools/index.js';
+import type { Spec } from '../version/spec.js';
+
+/** Where an answer came from. With `installed`, `path` and `release`, the place is the first constraint's. */
+export interface Source extends Place {
+  kind: 'argument' | 'variable' | 'pin' | 'default' | 'installed' | 'path' | 'release' | 'fallback';
+  variable?: string;
+}
+
+/** What someone asked for, and where. */
+export interface Request {
+  spec: Spec;
+  source: Source;
+}
+
+/** One line of `which --explain`: a place that was consulted, and what it said. */
+export interface Step extends Place {
+  about: 'engine' | 'version';
+  /** Names a place that is not a file. */
+  label?: string;
+  said: string;
+  decisive?: boolean;
+}
+
+/** A program that could run. */
+export interface Candidate {
+  version: string;
+  /** Where it is, or where it will be once installed. */
+  path: string;
+  installed: boolean;
+  /** Found on PATH, not in tfx's store. */
+  external?: boolean;
+}
+
+export interface Resolution extends Candidate {
+  tool: Tool;
+  source: Source;
+  /** Absent when nobody asked for a version. */
+  request?: Request;
+  warnings: Finding[];
+  steps: Step[];
+}

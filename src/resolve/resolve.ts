@@ -1,0 +1,112 @@
+import { TfxError, warning } from '../errors.js';
+import type { Context } from '../system/context.js';
+import { requireTool } from '../tools/index.js';
+import type { ShimName, Tool } from '../tools/index.js';
+import type { Spec } from '../version/spec.js';
+import { releasedVersions } from './candidates.js';
+import { constraintsOn } from './constraints.js';
+import { chooseEngine } from './engine.js';
+import { policyFindings } from './policies.js';
+import { findRequest } from './request.js';
+import type { Request, Resolution, Step } from './resolution.js';
+import { selectFallback, selectVersion, stepFor } from './select.js';
+import type { Search, Selection } from './select.js';
+
+export type { Resolution, Source } from './resolution.js';
+
+export interface ResolveOptions {
+  /** Stands in for the folder's variables and pins. */
+  spec?: Spec;
+  /** When nothing fits, take the best version on this machine, with a warning. */
+  lenient?: boolean;
+  /** Called before the index is asked. It may throw, to forbid that. */
+  beforeIndex?: (tool: Tool) => void;
+}
+
+interface Strategy extends ResolveOptions {
+  preferIndex?: boolean;
+  ignoreModule?: boolean;
+}
+
+async function selectLeniently(search: Search, request: Request | undefined): Promise<Selection> {
+  try {
+    return await selectVersion(search, request);
+  } catch (error) {
+    if (!(error instanceof TfxError) || error.code.startsWith('invalid-')) throw error;
+    const fallback = await selectFallback(search, request);
+    if (!fallback) throw error;
+    // Other commands must get the error, so no memo may hold this.
+    search.context.view.markUnrepeatable();
+    const message = `${error.message}\n  Using ${search.tool.title} ${fallback.version}, since this command runs regardless.`;
+    search.warnings.push(warning(error.code, message, error));
+    return fallback;
+  }
+}
+
+async function resolve(
+  context: Context,
+  tool: Tool,
+  folder: string,
+  strategy: Strategy,
+): Promise<Resolution> {
+  const { spec, preferIndex = false } = strategy;
+  const steps: Step[] = [];
+  const request: Request | undefined = spec
+    ? { spec, source: { kind: 'argument' } }
+    : findRequest(context, tool, folder, steps);
+  if (request) steps.push({ ...stepFor(request), decisive: true });
+
+  const constraints = strategy.ignoreModule ? undefined : constraintsOn(context, tool, folder);
+  const requirements = constraints?.requirements ?? [];
+  const warnings = [...(constraints?.warnings ?? [])];
+  for (const { text, file, line } of requirements) steps.push({ about: 'version', file, line, said: text });
+  if (requirements.length === 0) steps.push({ about: 'version', label: 'constraints', said: 'none' });
+
+  const releases = (): Promise<string[]> => {
+    strategy.beforeIndex?.(tool);
+    return releasedVersions(context, tool, preferIndex);
+  };
+  const search: Search = { context, tool, folder, requirements, releases, preferIndex, steps, warnings };
+  const selection = await (strategy.lenient ? selectLeniently : selectVersion)(search, request);
+  warnings.push(...policyFindings(context, tool, selection.version, folder));
+  return { ...selection, tool, request, warnings, steps };
+}
+
+/** The version of one tool that a folder gets. `folder` is a real path. Installs nothing. */
+export function resolveTool(
+  context: Context,
+  tool: Tool,
+  folder: string,
+  options: ResolveOptions = {},
+): Promise<Resolution> {
+  return resolve(context, tool, folder, options);
+}
+
+/** What a shim would run in a folder. */
+export async function resolveShim(
+  context: Context,
+  shim: ShimName,
+  folder: string,
+  options: ResolveOptions = {},
+): Promise<Resolution> {
+  if (shim !== 'terraform' && shim !== 'tf') return resolve(context, requireTool(shim), folder, options);
+  const choice = chooseEngine(context, folder, shim === 'tf');
+  const resolution = await resolve(context, choice.engine, folder, options);
+  const warnings = [...choice.warnings, ...resolution.warnings];
+  return { ...resolution, warnings, steps: [...choice.steps, ...resolution.steps] };
+}
+
+/**
+ * A spec typed on the command line: a range asks the index, and the result is tfx's own copy.
+ * Without `narrow`, the module counts only for `latest-allowed` and `min-required`.
+ */
+export function resolveSpec(
+  context: Context,
+  tool: Tool,
+  spec: Spec,
+  folder: string,
+  { narrow = true }: { narrow?: boolean } = {},
+): Promise<Resolution> {
+  const ignoreModule = !narrow && !(spec.kind === 'range' && spec.needsModule);
+  return resolve(context, tool, folder, { spec, preferIndex: true, ignoreModule });
+}
