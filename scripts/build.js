@@ -2,7 +2,7 @@
 // `--bundles` builds only the bundles, which is quick and checks no types.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -17,8 +17,7 @@ if (!process.argv.includes('--bundles')) {
 
 // One CommonJS file starts far sooner than a tree of ES modules. Large libraries stay outside it,
 // so only the paths that need them pay for them.
-const entryPoints = { cli: 'src/cli/main.ts' };
-if (existsSync('src/shim/launcher.ts')) entryPoints.launcher = 'src/shim/launcher.ts';
+const entryPoints = { cli: 'src/cli/main.ts', launcher: 'src/shim/launcher.ts' };
 await build({
   entryPoints,
   outdir: 'dist',

@@ -1,0 +1,25 @@
+# shellcheck shell=bash disable=SC2154,SC1090
+# The part of a shim that runs from a memo, with builtins alone. Written for bash 3.2.
+shopt -s execfail
+_tfx_shell=bash${BASH_VERSINFO[0]} _tfx_chdir='' _tfx_command='' _tfx_run=''
+for _tfx_word; do
+  case $_tfx_word in
+    -chdir=*) _tfx_chdir=$_tfx_word ;;
+    -*) ;;
+    *)
+      _tfx_command=$_tfx_word
+      break
+      ;;
+  esac
+done
+# Names may collide: each memo checks that it is for this folder.
+_tfx_memo=$PWD$_tfx_chdir
+[[ ${#_tfx_memo} -le 200 ]] || _tfx_memo=${_tfx_memo: -200}
+_tfx_memo=$_tfx_memos/$_tfx_shim${_tfx_memo//\//%}
+if [[ -O $_tfx_memos && -O $_tfx_memo ]]; then
+  command . "$_tfx_memo" >/dev/null 2>&1
+  if [[ $_tfx_run ]]; then
+    eval "$_tfx_run"
+    exit 1
+  fi
+fi

@@ -1,0 +1,25 @@
+# shellcheck shell=sh disable=SC2154
+# The part of a shim that asks Node what to run. tfx puts the _tfx_ settings above it.
+_tfx_ask() {
+  unset NODE_OPTIONS
+  # Loading extra certificates can triple Node's start-up time, and only downloads need them.
+  [ "$1" != quick ] || unset NODE_EXTRA_CA_CERTS
+  set -- 1 "$_tfx_shim" "$_tfx_home" "$_tfx_memo" "$_tfx_shell" "$$" "$@"
+  [ -x "$_tfx_node" ] || _tfx_node=$(command -v node)
+  if [ -n "$_tfx_node" ] && [ -f "$_tfx_launcher" ]; then exec "$_tfx_node" "$_tfx_launcher" "$@"; fi
+  if [ -n "$_tfx_node" ] && command -v tfx >/dev/null; then
+    PATH=${_tfx_node%/*}:$PATH
+    exec tfx __launch "$@"
+  fi
+  printf '%s\n' "tfx: error: The $_tfx_shim shim cannot find Node or tfx." \
+    "  Install them, then run \`tfx setup\` to rewrite the shims." >&2
+  exit 1
+}
+
+_tfx_pass=${NODE_EXTRA_CA_CERTS:+quick}
+_tfx_run=$(_tfx_ask "${_tfx_pass:-full}" "$@" </dev/null) || {
+  # Status 75: the quick pass found that it needs the network.
+  [ $? = 75 ] && _tfx_run=$(_tfx_ask full "$@" </dev/null)
+} || exit 1
+eval "$_tfx_run"
+exit 1

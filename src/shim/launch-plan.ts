@@ -1,0 +1,121 @@
+import { isAbsolute, join } from 'node:path';
+import { TfxError } from '../errors.js';
+import type { Finding } from '../errors.js';
+import { foreignLockWarning } from '../resolve/engine.js';
+import { ensureInstalled } from '../resolve/ensure.js';
+import { IDENTIFYING_VARIABLE } from '../resolve/identify.js';
+import { usesTool } from '../resolve/needs.js';
+import type { Resolution } from '../resolve/resolution.js';
+import { resolveShim } from '../resolve/resolve.js';
+import { isQuiet, isSwitchedOn } from '../settings/settings.js';
+import { LAST_USED_FILE, versionFolder } from '../store/layout.js';
+import { refreshed } from '../system/context.js';
+import type { Context } from '../system/context.js';
+import { isEngine } from '../tools/index.js';
+import type { ShimName, Tool } from '../tools/index.js';
+import { runsRegardless } from './call.js';
+import type { Call } from './call.js';
+import { terragruntVariables, unitsOwnProgram } from './terragrunt.js';
+
+export interface LaunchRequest {
+  shim: ShimName;
+  call: Call;
+  /** A program, not a person, is asking for the version, and may parse both streams. */
+  isProbe: boolean;
+  /** Called before the network is used. */
+  beforeNetwork: () => void;
+}
+
+/** What to run. It holds for every command in the folder, so that one memo serves them all. */
+export interface LaunchPlan {
+  /** Its view holds everything that the plan rests on. */
+  context: Context;
+  program: string;
+  variables: Record<string, string>;
+  warnings: Finding[];
+  /** Further warnings for `init`. */
+  initWarnings: Finding[];
+  /** A file to touch, for `tfx prune`. */
+  lastUsed?: string;
+}
+
+/** The real path of the folder that a call is about. */
+export function calledFolder({ view, cwd }: Context, shim: ShimName, call: Call): string {
+  const fromVariable = (): string | undefined =>
+    view.variable('TG_WORKING_DIR') ?? view.variable('TERRAGRUNT_WORKING_DIR');
+  const named = call.folder ?? (shim === 'terragrunt' ? fromVariable() : undefined);
+  if (view.realpath(cwd) === undefined) {
+    throw new TfxError('no-working-directory', `Cannot read the working directory, ${cwd}.`, {
+      hint: 'Check that you may enter each folder above it, and that their names are valid UTF-8.',
+    });
+  }
+  // Not `join`, which would take `link/..` for `.`. A missing folder is for the program to complain of.
+  const path = named && (isAbsolute(named) ? named : `${cwd}/${named}`);
+  return (path && view.kind(path) === 'directory' && view.realpath(path)) || cwd;
+}
+
+function checkMayInstall(
+  context: Context,
+  request: LaunchRequest,
+  folder: string,
+  tool: Tool,
+  version?: string,
+): void {
+  const missing = version
+    ? `${tool.title} ${version} is not installed`
+    : `No ${tool.title} that fits is installed`;
+  const hint = `Run \`tfx install ${tool.name}${version ? ` ${version}` : ''}\`.`;
+  // Terragrunt tries `tofu -version` everywhere.
+  if (request.isProbe && isEngine(tool) && !usesTool(context, tool, folder)) {
+    throw new TfxError('not-installed', `${missing}, and this folder does not use it.`, { hint });
+  }
+  if (!isSwitchedOn(context, 'auto_install', true)) {
+    throw new TfxError('not-installed', `${missing}, and automatic installs are off.`, { hint });
+  }
+  request.beforeNetwork();
+}
+
+export function planFor(context: Context, resolution: Resolution, folder: string): LaunchPlan {
+  const { tool, version, path, external } = resolution;
+  const lock = isEngine(tool) ? foreignLockWarning(context, tool, folder) : undefined;
+  const isMuted = (lock !== undefined || resolution.warnings.length > 0) && isQuiet(context);
+  return {
+    context,
+    program: path,
+    variables: isEngine(tool) ? {} : terragruntVariables(context, folder),
+    warnings: isMuted ? [] : resolution.warnings,
+    initWarnings: isMuted || !lock ? [] : [lock],
+    lastUsed: external ? undefined : join(versionFolder(context, tool, version), LAST_USED_FILE),
+  };
+}
+
+/** Decides what a shim runs, and installs it if need be. */
+export async function planLaunch(
+  context: Context,
+  request: LaunchRequest,
+  isFirstLook = true,
+): Promise<LaunchPlan> {
+  if (context.view.variable(IDENTIFYING_VARIABLE)) {
+    throw new TfxError('shim-loop', 'A program on PATH leads back to this shim.');
+  }
+  const folder = calledFolder(context, request.shim, request.call);
+  const choice = request.shim === 'tf' ? unitsOwnProgram(context, folder) : undefined;
+  if (choice?.program)
+    return { context, program: choice.program, variables: {}, warnings: [], initWarnings: [] };
+
+  const resolution = await resolveShim(context, choice?.shim ?? request.shim, folder, {
+    lenient: runsRegardless(request.call),
+    beforeIndex: (tool) => checkMayInstall(context, request, folder, tool),
+  });
+  if (resolution.installed) return planFor(context, resolution, folder);
+
+  checkMayInstall(context, request, folder, resolution.tool, resolution.version);
+  await ensureInstalled(context, resolution);
+  // A second look finds it in the store, which gives a plan that a memo can hold.
+  return isFirstLook ? planLaunch(refreshed(context), request, false) : planFor(context, resolution, folder);
+}
+
+/** The warnings that this one call shows. */
+export function warningsFor(plan: LaunchPlan, { command }: Call): Finding[] {
+  return command === 'init' ? [...plan.warnings, ...plan.initWarnings] : plan.warnings;
+}

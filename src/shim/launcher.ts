@@ -1,0 +1,82 @@
+// The shims' way into Node. It prints the shell code that ends the shim or, on Windows, runs the program.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { TfxError } from '../errors.js';
+import { isQuiet } from '../settings/settings.js';
+import { createContext } from '../system/context.js';
+import type { Context } from '../system/context.js';
+import { workingDirectory } from '../system/folders.js';
+import { colorsFor, formatError, streamReporter } from '../system/reporter.js';
+import type { ShimName } from '../tools/index.js';
+import { parseCall } from './call.js';
+import { planLaunch, warningsFor } from './launch-plan.js';
+import type { LaunchRequest } from './launch-plan.js';
+import { saveMemo } from './memo.js';
+import { execScript, warningText } from './run-script.js';
+import { SHIM_FORMAT } from './format.js';
+
+/** Asks the shim to start Node again, this time with NODE_EXTRA_CA_CERTS. */
+const NEEDS_NETWORK_STATUS = 75;
+
+// `shell` is "bash" and its major version, "sh", or "none" where this process must run the program.
+const [format, shim, home, memo, shell = '', shimPid, pass, ...args] = process.argv.slice(2);
+const { env } = process;
+let cwd = '/';
+
+/** dash and BusyBox drop variables whose names are not identifiers, such as TF_VAR_my-name. */
+function droppedVariables(): string[] {
+  try {
+    const entries = readFileSync(`/proc/${shimPid}/environ`, 'utf8').split('\0');
+    return entries.filter((entry) => {
+      const [, name] = /^([^=]+)=/.exec(entry) ?? [];
+      return name !== undefined && !/^[A-Za-z_]\w*$/.test(name) && !(name in env);
+    });
+  } catch {
+    return [];
+  }
+}
+
+function prepareForNetwork(context: Context, isProbe: boolean): void {
+  if (pass === 'quick') process.exit(NEEDS_NETWORK_STATUS);
+  // A signal sent to the shim alone must end the download too.
+  const parent = process.ppid;
+  setInterval(() => process.ppid === parent || process.exit(1), 100).unref();
+  // Opening stderr takes milliseconds, so it waits until there may be something to say.
+  if (!isProbe && !isQuiet(context)) context.report = streamReporter(process.stderr, env, cwd);
+}
+
+async function launch(): Promise<void> {
+  const startedAt = Date.now();
+  if (format !== String(SHIM_FORMAT)) {
+    throw new TfxError('unknown-format', 'This shim was written by a newer tfx.', {
+      hint: 'Run `tfx setup`.',
+    });
+  }
+  cwd = workingDirectory();
+  const context = createContext({ env, cwd, defaultHome: home === '-' ? undefined : home });
+  const call = parseCall(shim as ShimName, args);
+  const isProbe = call.asksVersion && !process.stderr.isTTY;
+  let isPrepared = false;
+  const beforeNetwork = (): void => {
+    if (!isPrepared) prepareForNetwork(context, isProbe);
+    isPrepared = true;
+  };
+  const request: LaunchRequest = { shim: shim as ShimName, call, isProbe, beforeNetwork };
+
+  const plan = await planLaunch(context, request);
+  const warnings = isProbe ? [] : warningsFor(plan, call);
+  if (warnings.length > 0) process.stderr.write(warningText(warnings, cwd));
+
+  if (shell === 'none') {
+    const { runInForeground } = await import('./foreground.js');
+    process.exitCode = await runInForeground(plan, args);
+    return;
+  }
+  if (memo)
+    saveMemo(memo, plan, request, { startedAt, hasFineClock: Number(shell.slice('bash'.length)) >= 5 });
+  writeFileSync(1, execScript(plan, shell === 'sh' ? droppedVariables() : []));
+}
+
+launch().catch((error: unknown) => {
+  process.stderr.write(formatError(error, cwd, colorsFor(env, process.stderr.isTTY)));
+  process.exitCode = 1;
+});

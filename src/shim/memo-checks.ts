@@ -1,0 +1,176 @@
+import type { Stats } from 'node:fs';
+import { dirname } from 'node:path';
+import { foldersUpFrom } from '../system/folders.js';
+import type { FileKind, Observation } from '../system/view.js';
+import { bashQuote } from './bash-quote.js';
+
+type Seen<Type extends Observation['type']> = Extract<Observation, { type: Type }>;
+
+export interface CheckOptions {
+  cwd: string;
+  /** When the resolution began, in milliseconds. */
+  startedAt: number;
+  /** Bash compares file times in whole seconds before version 5. */
+  hasFineClock: boolean;
+}
+
+/** Bash that succeeds only while everything observed is as it was. */
+export interface Checks {
+  commands: string[];
+  /** Times, in milliseconds. Each needs a file named after it, with that time, in `$_tfx_memos/times`. */
+  times: Set<number>;
+}
+
+// Comparing content cannot be fooled, but bash reads slowly. Beyond this, the larger files go by their time.
+const CONTENT_BUDGET = 6 * 1024;
+const MAX_CONTENT = 512 * 1024;
+// Two writes within one tick of the kernel's clock get the same time.
+const CLOCK_TICK_MS = 25;
+// Bash parses a long condition recursively.
+const TESTS_PER_COMMAND = 200;
+
+class CannotCheck extends Error {}
+
+class CheckWriter {
+  readonly times = new Set<number>();
+  private readonly tests = new Set<string>();
+  private readonly commands: string[] = [];
+  /** Paths whose kind follows from another check. */
+  private readonly covered = new Set<string>();
+  private contentBytes = 0;
+
+  constructor(private readonly options: CheckOptions) {}
+
+  /** Relative where it can be: there is less for bash to parse and for the kernel to walk. */
+  private word(path: string): string {
+    const { cwd } = this.options;
+    return bashQuote(path.startsWith(`${cwd}/`) ? `.${path.slice(cwd.length)}` : path);
+  }
+
+  private isRecent({ mtimeMs }: Stats): boolean {
+    const { hasFineClock, startedAt } = this.options;
+    const tick = hasFineClock && mtimeMs % 1000 !== 0 ? CLOCK_TICK_MS : 2000;
+    return mtimeMs > startedAt - tick && mtimeMs < Date.now() + tick;
+  }
+
+  /** A whole-second time comes from a coarse file system or an archive, where different files share it. */
+  private isTimeTelling(stats: Stats): boolean {
+    return this.options.hasFineClock && stats.mtimeMs % 1000 !== 0 && !this.isRecent(stats);
+  }
+
+  /** Bounds on both sides, since `cp -p` moves a time backwards. */
+  private sameTime(path: string, { mtimeMs }: Stats): string {
+    const [from, to] = [Math.floor(mtimeMs - 0.01), Math.ceil(mtimeMs + 0.01)];
+    this.times.add(from).add(to);
+    // A missing upper bound fails the comparison, but a missing lower bound would pass it.
+    this.tests.add(`-e $_tfx_times/${from}`);
+    return `! ${this.word(path)} -ot $_tfx_times/${from} && ! ${this.word(path)} -nt $_tfx_times/${to}`;
+  }
+
+  /** `read` succeeds only on meeting a zero byte, which would hide the rest of the file. */
+  private readThen(path: string, bytes: Buffer, test: string): string {
+    if (bytes.length > MAX_CONTENT) throw new CannotCheck();
+    const file = this.word(path);
+    return `[[ -f ${file} && -r ${file} ]] && ! IFS= read -rd '' _tfx_text <${file} && [[ ${test} ]]`;
+  }
+
+  content({ path, bytes, stats }: Seen<'content'>): void {
+    this.covered.add(path);
+    const isReadable = !bytes.includes(0);
+    const isAffordable = isReadable && this.contentBytes + bytes.length <= CONTENT_BUDGET;
+    if (!isAffordable && this.isTimeTelling(stats)) this.tests.add(this.sameTime(path, stats));
+    else if (isReadable) {
+      this.contentBytes += bytes.length;
+      this.commands.push(this.readThen(path, bytes, `$_tfx_text == ${bashQuote(bytes)}`));
+    } else throw new CannotCheck();
+  }
+
+  silence({ path, bytes, stats, words }: Seen<'silence'>, isReadElsewhere: boolean): void {
+    if (isReadElsewhere) return;
+    this.covered.add(path);
+    const test = words.map((word) => `$_tfx_text != *${bashQuote(word)}*`).join(' && ');
+    const stillSilent = this.readThen(path, bytes, test);
+    this.commands.push(
+      this.isTimeTelling(stats)
+        ? `{ [[ ${this.sameTime(path, stats)} ]] || { ${stillSilent}; }; }`
+        : stillSilent,
+    );
+  }
+
+  program({ path, stats }: Seen<'program'>): void {
+    if (stats && this.isRecent(stats)) throw new CannotCheck();
+    this.tests.add(
+      stats ? `-x ${this.word(path)} && ${this.sameTime(path, stats)}` : `! -x ${this.word(path)}`,
+    );
+  }
+
+  /** The same file by a path with no links in it. */
+  realpath({ path, target }: Seen<'realpath'>): void {
+    if (path !== target) this.tests.add(`${this.word(path)} -ef ${this.word(target)}`);
+    for (const each of foldersUpFrom(target)) {
+      if (dirname(each) !== each) this.tests.add(`! -L ${this.word(each)}`);
+    }
+  }
+
+  /** Counts the names. With each known name still there, the same count means the same names. */
+  listing({ path, suffixes, names }: Seen<'listing'>): void {
+    const folder = path === this.options.cwd ? '.' : this.word(path);
+    for (const suffix of suffixes) {
+      const count = names.filter((name) => name.endsWith(suffix)).length;
+      // A pattern that matches nothing stands for itself.
+      const isEmpty = count === 0 ? ' && ! -e $_tfx_names && ! -L $_tfx_names' : '';
+      const pattern = `${folder}/*${suffix && bashQuote(suffix)}`;
+      this.commands.push(`_tfx_names=(${pattern}) && [[ \${#_tfx_names[@]} == ${count || 1}${isEmpty} ]]`);
+    }
+  }
+
+  nameRemains(path: string): void {
+    if (!this.covered.has(path)) this.tests.add(`( -e ${this.word(path)} || -L ${this.word(path)} )`);
+  }
+
+  kind(path: string, kind: FileKind): void {
+    if (this.covered.has(path)) return;
+    const file = this.word(path);
+    const tests = { file: `-f ${file}`, directory: `-d ${file}`, absent: `! -e ${file}` };
+    this.tests.add(kind === 'other' ? `-e ${file} && ! -f ${file} && ! -d ${file}` : tests[kind]);
+    if (kind !== 'absent') this.covered.add(path);
+  }
+
+  variable({ name, value }: Seen<'variable'>): void {
+    this.tests.add(value ? `$${name} == ${bashQuote(value)}` : `! $${name}`);
+  }
+
+  finish(): Checks {
+    const tests = [...this.tests];
+    const grouped: string[] = [];
+    while (tests.length > 0) grouped.push(`[[ ${tests.splice(0, TESTS_PER_COMMAND).join(' && ')} ]]`);
+    return { commands: [...grouped, ...new Set(this.commands)], times: this.times };
+  }
+}
+
+/** Turns a view's record into checks. Undefined when bash could not check it soundly. */
+export function checksFor(observations: Observation[], options: CheckOptions): Checks | undefined {
+  const all = <Type extends Observation['type']>(type: Type): Seen<Type>[] =>
+    observations.filter((each): each is Seen<Type> => each.type === type);
+  if (all('unrepeatable').length > 0) return undefined;
+
+  const writer = new CheckWriter(options);
+  const contents = all('content').sort((a, b) => a.bytes.length - b.bytes.length);
+  const readInFull = new Set(contents.map(({ path }) => path));
+  try {
+    for (const seen of all('variable')) writer.variable(seen);
+    for (const seen of contents) writer.content(seen);
+    for (const seen of all('silence')) writer.silence(seen, readInFull.has(seen.path));
+    for (const seen of all('program')) writer.program(seen);
+    for (const seen of all('realpath')) writer.realpath(seen);
+    for (const { path, kind } of all('kind')) writer.kind(path, kind);
+    for (const seen of all('listing')) {
+      writer.listing(seen);
+      for (const name of seen.names) writer.nameRemains(`${seen.path.replace(/\/$/, '')}/${name}`);
+    }
+  } catch (error) {
+    if (error instanceof CannotCheck) return undefined;
+    throw error;
+  }
+  return writer.finish();
+}
