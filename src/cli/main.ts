@@ -8,11 +8,14 @@ import { colorsFor, formatError, silentReporter, streamReporter } from '../syste
 import type { CommandDefinition } from './command.js';
 import { buildProgram } from './program.js';
 import type { GlobalOptions } from './program.js';
+import { inOurOrder } from './word-order.js';
 
 const { env, stdout, stderr } = process;
 let cwd = '/';
 
 async function run(definition: CommandDefinition, args: string[], options: GlobalOptions): Promise<void> {
+  // Until the command has finished, an exit is a failure.
+  process.exitCode = 1;
   const start = workingDirectory();
   cwd = options.C === undefined ? start : requireFolder(resolve(start, options.C));
   // A relative TFX_HOME is relative to where tfx was started, whatever -C says.
@@ -39,5 +42,7 @@ function fail(error: unknown): void {
 }
 
 // A reader such as `head` may leave early.
-stdout.on('error', (error) => (errorCode(error) === 'EPIPE' ? process.exit() : fail(error)));
-buildProgram(run).parseAsync(process.argv.slice(2), { from: 'user' }).catch(fail);
+stdout.on('error', (error) => (errorCode(error) === 'EPIPE' ? process.exit(0) : fail(error)));
+buildProgram(run)
+  .parseAsync(inOurOrder(process.argv.slice(2)), { from: 'user' })
+  .catch(fail);
