@@ -7,7 +7,8 @@ import { packageFile } from '../system/package-info.js';
 import { writeAtomically } from '../system/write-file.js';
 import { SHIM_NAMES } from '../tools/index.js';
 import { SHIM_MARK } from './format.js';
-import { posixShim, windowsShims } from './scripts.js';
+import { posixShim } from './scripts.js';
+import { windowsShims } from './windows-scripts.js';
 
 const MAX_SHIM_BYTES = 64 * 1024;
 
