@@ -36,6 +36,8 @@ export interface FetchOptions {
 
 export interface Document {
   url: URL;
+  /** Where the redirects led. */
+  finalUrl: URL;
   bytes: Buffer;
   headers: IncomingHttpHeaders;
 }
@@ -69,11 +71,15 @@ async function sendOnce(context: Context, url: URL, start: URL, options: FetchOp
 }
 
 /** One try, through any redirects, up to the start of a successful reply's body. */
-export async function request(context: Context, start: URL, options: FetchOptions = {}): Promise<Reply> {
+export async function request(
+  context: Context,
+  start: URL,
+  options: FetchOptions = {},
+): Promise<Reply & { finalUrl: URL }> {
   context.view.markUnrepeatable();
   if (start.protocol === 'file:') {
     const reply = await openFile(start, options.signal);
-    if (reply) return reply;
+    if (reply) return { ...reply, finalUrl: start };
     throw new FetchError('not-found', start, 'there is no such file', { hint: 'Check the path.' });
   }
   if (isSwitchedOn(context, 'offline')) {
@@ -85,7 +91,7 @@ export async function request(context: Context, start: URL, options: FetchOption
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const reply = await sendOnce(context, url, start, options);
     const { status, headers } = reply;
-    if (status === 200 || (status === 206 && options.headers?.range)) return reply;
+    if (status === 200 || (status === 206 && options.headers?.range)) return { ...reply, finalUrl: url };
     discard(reply);
     const isRedirect = [301, 302, 303, 307, 308].includes(status) && typeof headers.location === 'string';
     if (!isRedirect) throw statusError(start, status, headers);
@@ -139,7 +145,8 @@ export function fetchDocument(
   const headers = { 'accept-encoding': 'gzip', ...options.headers };
   return withRetries(options, async () => {
     const reply = await request(context, url, { ...options, headers });
-    return { url, headers: reply.headers, bytes: await readBody(url, reply, options.maxBytes ?? 32 * MIB) };
+    const bytes = await readBody(url, reply, options.maxBytes ?? 32 * MIB);
+    return { url, finalUrl: reply.finalUrl, headers: reply.headers, bytes };
   });
 }
 

@@ -62,7 +62,9 @@ function templateIn(env: Environment, variable: string): PeerLayout['template'] 
 export function peerLayout(env: Environment, tool: Tool): PeerLayout | undefined {
   const { prefix } = tool.releases.peer;
   const remote = urlIn(env, `${prefix}REMOTE`);
-  const list = urlIn(env, `${prefix}LIST_URL`) ?? remote;
+  // GitHub itself has no page that lists the folders.
+  const isGitHub = remote !== undefined && remote.origin === 'https://github.com';
+  const list = urlIn(env, `${prefix}LIST_URL`) ?? (isGitHub ? undefined : remote);
   const usesTemplate = (env[`${prefix}INSTALL_MODE`] || 'mirror') === 'mirror';
   const template = usesTemplate ? templateIn(env, `${prefix}URL_TEMPLATE`) : undefined;
   const named = [remote, list, template?.('0', 'a')].filter((url) => url !== undefined);
