@@ -1,0 +1,14 @@
+- id: tfx-check
+  name: tfx check
+  description: Judges the policy, pins, constraints and lock file of every root together.
+  entry: tfx check --recursive
+  language: node
+  # A change to one module or pin can break a root elsewhere.
+  pass_filenames: false
+  files: |-
+    (?x)(
+      \.(tf|tofu|hcl)(\.json)?
+      | (^|/)\.(terraform|opentofu|terragrunt)-version
+      | (^|/)\.(tfswitchrc|tool-versions|tfx\.json)
+      | (^|/)\.?mise([./].*)?\.toml
+    )$

@@ -1,0 +1,78 @@
+import { resolve } from 'node:path';
+import Range from 'semver/classes/range.js';
+import validRange from 'semver/ranges/valid.js';
+import { TfxError, warning } from '../errors.js';
+import { chooseEngine } from '../resolve/engine.js';
+import type { Context } from '../system/context.js';
+import { decodeText } from '../system/text.js';
+import { ENGINES, requireEngine, terragrunt, tofu } from '../tools/index.js';
+import type { Tool } from '../tools/index.js';
+import { ANY_STABLE, parseSpec } from '../version/spec.js';
+import type { Spec } from '../version/spec.js';
+import { parseVersion } from '../version/version.js';
+import type { Wanted } from './job.js';
+
+/** An input of action.yml, which passes each one in a variable. Empty when it was not given. */
+export function actionInput({ env }: Context, name: string): string {
+  return env[`INPUT_${name.toUpperCase().replaceAll('-', '_')}`]?.trim() ?? '';
+}
+
+export function invalidInput(message: string, hint: string): TfxError {
+  return new TfxError('invalid-input', message, { hint });
+}
+
+/** A range as the official actions read it, which is npm's way. They misread Terraform's commas. */
+function npmSpec(text: string): Spec | undefined {
+  if (text.includes(',') || parseVersion(text.replace(/^=\s*/, '')) || !validRange(text)) return undefined;
+  const range = new Range(text);
+  return { ...ANY_STABLE, text, filter: (versions) => versions.filter((version) => range.test(version)) };
+}
+
+/** `~> 1.8` ends before 1.9 for the official actions, and switching from them must not raise a version. */
+const officialSpec = (text: string): Spec => npmSpec(text) ?? parseSpec(text);
+
+function ownSpec(text: string): Spec {
+  try {
+    return parseSpec(text);
+  } catch (error) {
+    const spec = npmSpec(text);
+    if (spec) return spec;
+    throw error;
+  }
+}
+
+/** As in setup-opentofu, a missing or empty file only warns. */
+function versionInFile(context: Context, workspace: string): string {
+  const name = actionInput(context, 'tofu_version_file');
+  if (!name) return '';
+  const file = resolve(workspace, name);
+  const lines = decodeText(context.view.read(file) ?? Buffer.alloc(0)).text.split(/[\r\n]/);
+  const text = lines.map((line) => line.replace(/#.*/, '').trim()).find(Boolean);
+  if (!text)
+    context.report.warn(warning('no-version-file', 'tofu_version_file is missing or empty.', { file }));
+  return text ?? '';
+}
+
+/** The tools that the action's inputs name. The first engine among them is the one behind `terraform`. */
+export function wantedByInputs(context: Context, workspace: string): Wanted[] {
+  const input = (name: string): string => actionInput(context, name);
+  const wanted = new Map<Tool, Spec | undefined>();
+  if (input('engine')) wanted.set(requireEngine(input('engine')), undefined);
+
+  for (const engine of ENGINES) {
+    const text = (engine === tofu && versionInFile(context, workspace)) || input(`${engine.name}_version`);
+    if (text) wanted.set(engine, officialSpec(text));
+  }
+  if (input('version')) {
+    const [engine = chooseEngine(context, context.cwd, true).engine] = wanted.keys();
+    if (wanted.get(engine)) {
+      throw invalidInput(
+        `Both version and ${engine.name}_version name a version of ${engine.title}.`,
+        'Remove one.',
+      );
+    }
+    wanted.set(engine, ownSpec(input('version')));
+  }
+  if (input('terragrunt_version')) wanted.set(terragrunt, ownSpec(input('terragrunt_version')));
+  return [...wanted].map(([tool, spec]) => ({ tool, spec }));
+}

@@ -1,0 +1,131 @@
+import { createHash } from 'node:crypto';
+import pLimit from 'p-limit';
+import { checkFolder, distinctFindings } from '../check/check.js';
+import { findingFrom, TfxError } from '../errors.js';
+import type { Finding } from '../errors.js';
+import { currentPlatform, platformName } from '../release/platform.js';
+import { ensureInstalled } from '../resolve/ensure.js';
+import { resolveNeeds } from '../resolve/needs.js';
+import { resolveTool } from '../resolve/resolve.js';
+import type { Resolution } from '../resolve/resolve.js';
+import { compareWithReceipt } from '../store/integrity.js';
+import { readReceipt } from '../store/receipt.js';
+import type { Receipt } from '../store/receipt.js';
+import { removeVersion } from '../store/remove.js';
+import { refreshed } from '../system/context.js';
+import type { Context } from '../system/context.js';
+import { isEngine } from '../tools/index.js';
+import type { Tool } from '../tools/index.js';
+
+const PARALLEL_DOWNLOADS = 4;
+
+export interface RootNeeds {
+  folder: string;
+  /** The engine first. Empty when the root cannot be resolved. */
+  resolutions: Resolution[];
+}
+
+export interface Survey {
+  roots: RootNeeds[];
+  /** One resolution for each version. */
+  releases: Resolution[];
+  failures: Finding[];
+}
+
+const nameOf = ({ tool, version }: Resolution): string => `${tool.name}-${version}`;
+
+/** Resolves what each folder needs, and `named` tools besides. One root's failure does not stop the others. */
+export async function survey(context: Context, folders: string[], named: Tool[]): Promise<Survey> {
+  const roots: RootNeeds[] = [];
+  const failures: Finding[] = [];
+  for (const folder of folders) {
+    try {
+      const resolutions = await resolveNeeds(context, folder);
+      for (const tool of named) {
+        if (!resolutions.some((each) => each.tool === tool))
+          resolutions.push(await resolveTool(context, tool, folder));
+      }
+      roots.push({ folder, resolutions });
+    } catch (error) {
+      failures.push(findingFrom(error, 'error'));
+      roots.push({ folder, resolutions: [] });
+    }
+  }
+  const byName = new Map(roots.flatMap(({ resolutions }) => resolutions).map((each) => [nameOf(each), each]));
+  return { roots, releases: [...byName.values()], failures: distinctFindings(failures) };
+}
+
+/** Changes with the platform and the set of versions, and with nothing else. */
+export function cacheKeyFor(context: Context, releases: Resolution[]): string {
+  const names = releases.map(nameOf).sort();
+  const digest = createHash('sha256').update(names.join()).digest('hex').slice(0, 16);
+  const readable = names.length <= 2 ? names.join('-').replace(/[^\w.-]/g, '_') : digest;
+  return `tfx-1-${platformName(currentPlatform(context))}-${readable}`;
+}
+
+/** A copy that came from a cache was verified by an earlier job, and must still be what that job saw. */
+async function installVerified(context: Context, resolution: Resolution): Promise<void> {
+  const { tool, version, installed, external } = resolution;
+  const hasChanged =
+    installed && !external && (await compareWithReceipt(context, tool, version)).state === 'changed';
+  if (hasChanged) {
+    context.report.notice(
+      `${tool.title} ${version} has changed since it was installed, so it is fetched again.`,
+    );
+    await removeVersion(context, tool, version);
+  }
+  await ensureInstalled(context, { ...resolution, installed: installed && !hasChanged });
+}
+
+/** Pipelines list the sums of zip archives, and tfx would otherwise take the tar.gz where there is one. */
+async function installListedZip(
+  context: Context,
+  resolution: Resolution,
+  sums: ReadonlySet<string>,
+): Promise<void> {
+  const { tool, version } = resolution;
+  const archive = (): Receipt['archive'] => readReceipt(refreshed(context), tool, version)?.archive;
+  const isZip = (name = ''): boolean => name.endsWith('.zip');
+  const isKept = resolution.installed && isZip(archive()?.url);
+  if (resolution.installed && !isKept && !resolution.external) await removeVersion(context, tool, version);
+
+  const buildNames: typeof tool.releases.buildNames = (...build) =>
+    tool.releases.buildNames(...build).filter(isZip);
+  const zipped = { ...tool, releases: { ...tool.releases, buildNames } };
+  await installVerified(context, { ...resolution, tool: zipped, installed: isKept });
+  if (sums.has(archive()?.sha256 ?? '')) return;
+  throw new TfxError(
+    'checksum-not-listed',
+    `The zip archive of ${tool.title} ${version} has none of the listed checksums.`,
+    {
+      hint: "Compare them with the vendor's SHA256SUMS for this version and platform.",
+    },
+  );
+}
+
+/** Gives the failures, each at the place that asked for the version. */
+export async function installAll(
+  context: Context,
+  releases: Resolution[],
+  zipSums?: ReadonlySet<string>,
+): Promise<Finding[]> {
+  const failures = await pLimit(PARALLEL_DOWNLOADS).map(releases, async (resolution): Promise<Finding[]> => {
+    try {
+      if (zipSums && isEngine(resolution.tool)) await installListedZip(context, resolution, zipSums);
+      else await installVerified(context, resolution);
+      return [];
+    } catch (error) {
+      const finding = findingFrom(error, 'error');
+      return [
+        finding.file ? finding : { ...finding, file: resolution.source.file, line: resolution.source.line },
+      ];
+    }
+  });
+  return failures.flat();
+}
+
+export async function checkAll(context: Context, folders: string[]): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const folder of folders) findings.push(...(await checkFolder(context, folder)).findings);
+  return findings;
+}

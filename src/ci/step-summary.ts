@@ -1,0 +1,40 @@
+import type { Finding } from '../errors.js';
+import { readReceipt } from '../store/receipt.js';
+import type { Context } from '../system/context.js';
+import { describeProblem, displayPath } from '../system/reporter.js';
+import { printable } from '../system/text.js';
+import type { RootNeeds } from './provision.js';
+
+// GitHub drops a summary of more than 1 MiB.
+const MAX_ROWS = 200;
+const MAX_CELL_LENGTH = 500;
+
+/** A project's text, as code: there it can be no link, image, mention or markup. */
+function literal(text: string): string {
+  const oneLine = printable(text).replace(/\s+/g, ' ').slice(0, MAX_CELL_LENGTH);
+  return `\`${oneLine.replaceAll('`', "'").replaceAll('|', '¦')}\``;
+}
+
+function limited<T>(items: T[], describe: (item: T) => string): string[] {
+  const rest = items.length > MAX_ROWS ? ['', `And ${items.length - MAX_ROWS} more.`] : [];
+  return [...items.slice(0, MAX_ROWS).map(describe), ...rest];
+}
+
+export function stepSummary(context: Context, roots: RootNeeds[], findings: Finding[]): string {
+  const { cwd } = context;
+  const rows = roots.flatMap(({ folder, resolutions }) => resolutions.map((each) => ({ folder, ...each })));
+  const table = limited(rows, ({ folder, tool, version, external }) => {
+    const verification = external
+      ? 'from PATH'
+      : (readReceipt(context, tool, version)?.verification ?? 'none');
+    return `| ${literal(displayPath(folder, cwd))} | ${tool.title} | ${version} | ${verification} |`;
+  });
+  return [
+    '### tfx',
+    ...(rows.length > 0
+      ? ['', '| Root | Tool | Version | Verification |', '| --- | --- | --- | --- |', ...table]
+      : []),
+    '',
+    ...limited(findings, (finding) => `- ${finding.severity}: ${literal(describeProblem(finding, cwd))}`),
+  ].join('\n');
+}
