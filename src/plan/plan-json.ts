@@ -20,6 +20,20 @@ function syntaxError(problem: string, place: Place): TfxError {
   return notAPlan('The JSON is damaged or cut off here.', place);
 }
 
+/** Reads to the end even after a failure: a closed pipe would kill the engine before it unlocks the state. */
+async function feed(sieve: JsonSieve, pieces: AsyncIterable<string>): Promise<void> {
+  let failure: Error | undefined;
+  for await (const piece of pieces) {
+    try {
+      if (!failure) sieve.write(piece);
+    } catch (error) {
+      failure = error as Error;
+    }
+  }
+  if (failure) throw failure;
+  sieve.end();
+}
+
 /** Reads either of the engines' JSON formats, in flat memory. `file` names the input in messages. */
 export async function readPlanJson(pieces: AsyncIterable<string>, file: string): Promise<PlanReading> {
   const [stream, document] = [new MessageStream(), new PlanDocument()];
@@ -54,8 +68,7 @@ export async function readPlanJson(pieces: AsyncIterable<string>, file: string):
       },
     },
   );
-  for await (const piece of pieces) sieve.write(piece);
-  sieve.end();
+  await feed(sieve, pieces);
 
   if (!shown && messages === 0) {
     throw notAPlan(strayLines > 0 ? 'The input holds no plan in JSON.' : 'The input is empty.', { file });
