@@ -95,7 +95,8 @@ runs:
       uses: actions/cache@v4
       with:
         key: ${{ steps.key.outputs.cache-key }}
-        path: ${{ steps.key.outputs.cache-path }}
+        # Inside another composite action, the step that saves the cache sees variables but no outputs.
+        path: ${{ env.TFX_CI_CACHE_PATH }}
 
     - name: Install
       id: install

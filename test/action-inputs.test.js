@@ -38,6 +38,22 @@ test("versions mean what they mean to the official actions, and to tfx in tfx's 
   }
 });
 
+test('in place of both official actions, in either order, each engine keeps its name', async (t) => {
+  const { box } = await ciMachine(t);
+  const steps = [
+    ['terraform', '1.5.7'],
+    ['tofu', '1.6.2'],
+  ];
+  for (const order of [steps, steps.toReversed()]) {
+    const job = githubJob(box);
+    for (const [engine, version] of order) {
+      const { outputs } = succeeded(await act(job, { [`${engine}_version`]: version }));
+      assert.deepEqual([outputs.engine, outputs.version], [engine, version]);
+    }
+    assert.equal((await job.sh('terraform; tofu')).stdout, 'terraform 1.5.7\ntofu 1.6.2\n');
+  }
+});
+
 test('a wrong input is an error, not the latest version', async (t) => {
   const { box } = await ciMachine(t, {}, {});
   for (const [inputs, message] of [

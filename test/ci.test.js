@@ -93,6 +93,13 @@ test('findings are annotations on their line, and fail only --strict', async (t)
   failed(await ci(githubJob(box), ['-C', 'a,b', '--strict']), /floats/);
 });
 
+test('an engine that only the files suggest is set up, with a warning about `terraform`', async (t) => {
+  const { box } = await ciMachine(t, { 'main.tofu': '' });
+  const { engine, findings } = await box.json(['ci']);
+  assert.deepEqual([engine, ...findings.map(({ code }) => code)], ['tofu', 'engine-not-chosen']);
+  assert.deepEqual((await box.json(['ci', 'tofu'])).findings, []);
+});
+
 test('-r installs for every root, and one that fails does not stop the others', async (t) => {
   const { box, mirror } = await ciMachine(t, {
     'a/main.tf': requires('< 1.6'),

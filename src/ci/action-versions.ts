@@ -74,5 +74,6 @@ export function wantedByInputs(context: Context, workspace: string): Wanted[] {
     wanted.set(engine, ownSpec(input('version')));
   }
   if (input('terragrunt_version')) wanted.set(terragrunt, ownSpec(input('terragrunt_version')));
-  return [...wanted].map(([tool, spec]) => ({ tool, spec }));
+  // A job that ran both official actions expects `terraform` to stay Terraform.
+  return [...wanted].map(([tool, spec]) => ({ tool, spec, yields: tool === tofu && !input('engine') }));
 }

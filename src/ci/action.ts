@@ -78,7 +78,9 @@ export async function publishCacheKey(outer: Context): Promise<void> {
   if (!switchInput(outer, 'cache')) return;
   const { context, request } = readInputs(outer);
   const { outputs, failures } = await describeCache(context, request);
-  if (failures.length === 0) await assignInRunnerFile(context, 'GITHUB_OUTPUT', outputs);
+  if (failures.length > 0) return;
+  await assignInRunnerFile(context, 'GITHUB_OUTPUT', outputs);
+  await assignInRunnerFile(context, 'GITHUB_ENV', { TFX_CI_CACHE_PATH: outputs['cache-path']! });
 }
 
 export async function runAction(outer: Context): Promise<CiResult> {

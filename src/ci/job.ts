@@ -17,6 +17,8 @@ import type { Service, Variables } from './service.js';
 export interface Wanted {
   tool: Tool;
   spec?: Spec;
+  /** An engine that an earlier step put behind `terraform` stays there. */
+  yields?: boolean;
 }
 
 /** `context` has `variables` in its environment, so it sees what later steps will. */
@@ -75,12 +77,14 @@ function inheritedChoices(context: Context): Variables {
 /** Works out the variables under which the shims run what `wanted` names. Installs nothing. */
 export async function describeJob(outer: Context, service: Service, wanted: Wanted[]): Promise<Job> {
   const home = homeFor(outer, service);
-  const engine = wanted.find(({ tool }) => isEngine(tool))?.tool;
+  const engine = wanted.find(({ tool }) => isEngine(tool));
+  const inherited = inheritedChoices(outer);
+  const takesOver = engine && !(engine.yields && variableOf('engine') in inherited);
   const variables: Variables = {
     ...(home && { TFX_HOME: home }),
     [variableOf('path_binaries')]: 'false',
-    ...inheritedChoices(outer),
-    ...(engine && { [variableOf('engine')]: engine.name }),
+    ...inherited,
+    ...(takesOver && { [variableOf('engine')]: engine.tool.name }),
   };
   const context = withVariables(outer, variables);
   for (const { tool, spec } of wanted) {

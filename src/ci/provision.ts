@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { checkFolder, distinctFindings } from '../check/check.js';
-import { findingFrom, TfxError } from '../errors.js';
+import { findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { currentPlatform, platformName } from '../release/platform.js';
+import { chooseEngine } from '../resolve/engine.js';
 import { ensureInstalled } from '../resolve/ensure.js';
 import { resolveNeeds } from '../resolve/needs.js';
 import { resolveTool } from '../resolve/resolve.js';
@@ -36,6 +37,7 @@ const nameOf = ({ tool, version }: Resolution): string => `${tool.name}-${versio
 
 /** Resolves what each folder needs, and `named` tools besides. One root's failure does not stop the others. */
 export async function survey(context: Context, folders: string[], named: Tool[]): Promise<Survey> {
+  const engine = named.find(isEngine);
   const roots: RootNeeds[] = [];
   const failures: Finding[] = [];
   for (const folder of folders) {
@@ -45,6 +47,7 @@ export async function survey(context: Context, folders: string[], named: Tool[])
         if (!resolutions.some((each) => each.tool === tool))
           resolutions.push(await resolveTool(context, tool, folder));
       }
+      resolutions.sort((a, b) => Number(b.tool === engine) - Number(a.tool === engine));
       roots.push({ folder, resolutions });
     } catch (error) {
       failures.push(findingFrom(error, 'error'));
@@ -124,8 +127,22 @@ export async function installAll(
   return failures.flat();
 }
 
-export async function checkAll(context: Context, folders: string[]): Promise<Finding[]> {
+/** A lock file or `.tofu` files decide for the `tf` shim, but `terraform` changes engine only when asked. */
+function unchosenEngine(context: Context, { folder, resolutions }: RootNeeds): Finding[] {
+  if (resolutions.length === 0) return [];
+  const { engine } = chooseEngine(context, folder, false);
+  if (resolutions.some(({ tool }) => tool === engine)) return [];
+  const { name, title } = resolutions[0]!.tool;
+  const message =
+    `${title} was set up for this root, but nothing chooses it, so \`terraform\` would fetch and run ` +
+    `${engine.title}. Call \`${name}\`, or pin it with \`tfx use ${name}\`.`;
+  return [warning('engine-not-chosen', message, { file: folder })];
+}
+
+export async function checkAll(context: Context, roots: RootNeeds[]): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const folder of folders) findings.push(...(await checkFolder(context, folder)).findings);
+  for (const root of roots) {
+    findings.push(...(await checkFolder(context, root.folder)).findings, ...unchosenEngine(context, root));
+  }
   return findings;
 }

@@ -95,8 +95,7 @@ export async function setUpJob(outer: Context, request: CiRequest): Promise<CiRe
   // A range prefers what is installed, so one root's download can change another's answer.
   const context = refreshed(before);
   const { roots } = await look(context);
-  const folders = roots.map(({ folder }) => folder);
-  const findings = distinctFindings([...failures, ...(await checkAll(context, folders))]);
+  const findings = distinctFindings([...failures, ...(await checkAll(context, roots))]);
 
   const outputs = { ...engineOutputs(roots), ...cacheOutputs(context, needs) };
   requirePlain(outputs);

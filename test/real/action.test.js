@@ -28,7 +28,7 @@ function bareCheckout(folder) {
 /** Runs the steps as a runner would. `cache` stands in for actions/cache, with a folder for each key. */
 async function useAction(job, { actionPath, cache }, given) {
   const inputs = Object.entries(action.inputs).map(([name, input]) => [name, given[name] ?? input.default]);
-  const scope = { inputs: Object.fromEntries(inputs), steps: {} };
+  const scope = { inputs: Object.fromEntries(inputs), steps: {}, env: job.env };
   const lookUp = (path) => path.split('.').reduce((inner, key) => inner?.[key], scope) ?? '';
   const expand = (text) => text.replace(/\$\{\{ ([\w.-]+) \}\}/g, (_, path) => lookUp(path));
   const expandAll = (texts = {}) =>
