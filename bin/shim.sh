@@ -3,7 +3,7 @@
 _tfx_ask() {
   unset NODE_OPTIONS
   # Loading extra certificates can triple Node's start-up time, and only downloads need them.
-  [ "$1" != quick ] || unset NODE_EXTRA_CA_CERTS
+  [ "$1" = fetch ] || unset NODE_EXTRA_CA_CERTS
   set -- 1 "$_tfx_shim" "$_tfx_home" "$_tfx_memo" "$_tfx_shell" "$$" "$@"
   [ -x "$_tfx_node" ] || _tfx_node=$(command -v node)
   if [ -n "$_tfx_node" ] && [ -f "$_tfx_launcher" ]; then exec "$_tfx_node" "$_tfx_launcher" "$@"; fi
@@ -16,10 +16,11 @@ _tfx_ask() {
   exit 1
 }
 
-_tfx_pass=${NODE_EXTRA_CA_CERTS:+quick}
-_tfx_run=$(_tfx_ask "${_tfx_pass:-full}" "$@" </dev/null) || {
-  # Status 75: the quick pass found that it needs the network.
-  [ $? = 75 ] && _tfx_run=$(_tfx_ask full "$@" </dev/null)
+_tfx_run=$(_tfx_ask first "$@" </dev/null) || {
+  # Status 75 asks for the network. A shell puts off SIGINT during $(...), but not during `wait`.
+  [ $? = 75 ] || exit 1
+  _tfx_ask fetch "$@" </dev/null >/dev/null &
+  wait $! && _tfx_run=$(_tfx_ask last "$@" </dev/null)
 } || exit 1
 eval "$_tfx_run"
 exit 1

@@ -17,13 +17,18 @@ export type PinFormat = (text: string, tool: Tool, file: string) => PinValue[];
 const INVISIBLE = /[\u200B-\u200D\u2060\0]/g;
 const QUOTES = `"'\`\u2018\u2019\u201C\u201D`;
 
+function trimmed(stretch: string, offset: number): PinValue {
+  const text = stretch.trim();
+  const start = offset + stretch.length - stretch.trimStart().length;
+  return { text, start, end: start + text.length };
+}
+
 /** The value in a stretch of text, less the spaces and quotes around it. */
 function unwrap(stretch: string, offset: number): PinValue {
-  const spaced = stretch.replace(INVISIBLE, ' ');
-  const text = spaced.trim();
-  const start = offset + spaced.indexOf(text);
+  const outer = trimmed(stretch.replace(INVISIBLE, ' '), offset);
+  const { text, start } = outer;
   const isQuoted = text.length > 1 && QUOTES.includes(text[0]!) && QUOTES.includes(text.at(-1)!);
-  return isQuoted ? unwrap(text.slice(1, -1), start + 1) : { text, start, end: start + text.length };
+  return isQuoted ? trimmed(text.slice(1, -1), start + 1) : outer;
 }
 
 /** Each line that says something, without its comment. */

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { TfxError } from '../errors.js';
-import { decodeText, lineFinder, quoted } from '../system/text.js';
+import { decodeForEditing, lineFinder, quoted } from '../system/text.js';
 import type { View } from '../system/view.js';
 import type { Tool } from '../tools/index.js';
 import { parseSpec } from '../version/spec.js';
@@ -51,7 +51,7 @@ function readPin(view: View, folder: string, name: string, format: PinFormat, to
       ? view.readIfMentions(file, tool.pluginNames, MAX_PIN_BYTES)
       : view.read(file, MAX_PIN_BYTES);
   if (!bytes) return undefined;
-  const { text } = decodeText(bytes);
+  const { text } = decodeForEditing(bytes);
   const lineAt = lineFinder(text);
   const [first, ...extras] = format(text, tool, file).map((value) => ({
     ...value,

@@ -1,26 +1,26 @@
 import { scopeOf } from '../project/scope.js';
 import { readTerragruntUnit } from '../project/terragrunt.js';
 import type { Context } from '../system/context.js';
-import { otherEngine, terragrunt } from '../tools/index.js';
+import { ENGINES, otherEngine, terragrunt } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
 import { chooseEngine } from './engine.js';
 import { findRequest } from './request.js';
 import type { Resolution } from './resolution.js';
 import { resolveShim } from './resolve.js';
 
+function engineShims(context: Context, folder: string): ShimName[] {
+  const { engine, requested } = chooseEngine(context, folder, true);
+  // A folder that pins both engines and names neither is used with both.
+  const usesBoth = !requested && ENGINES.every((each) => findRequest(context, each, folder));
+  return usesBoth ? ['tf', otherEngine(engine).name] : ['tf'];
+}
+
 /** The shims that a folder is meant to be used with. The first stands for its engine. */
 export function shimsUsedIn(context: Context, folder: string): ShimName[] {
-  const { engine, requested } = chooseEngine(context, folder, true);
-  const shims: ShimName[] = ['tf'];
-  // A folder that pins both engines and names neither is used with both.
-  const other = otherEngine(engine);
-  if (!requested && findRequest(context, other, folder) && findRequest(context, engine, folder)) {
-    if (other.name === 'tofu' || chooseEngine(context, folder, false).engine === other)
-      shims.push(other.name);
-  }
-  const isUnit = readTerragruntUnit(context.view, scopeOf(context, folder).anchor) !== undefined;
-  if (isUnit || findRequest(context, terragrunt, folder)) shims.push('terragrunt');
-  return shims;
+  const unit = readTerragruntUnit(context.view, scopeOf(context, folder).anchor);
+  const named = ENGINES.find(({ name }) => name === unit?.binary?.value);
+  const shims = named ? [named.name] : engineShims(context, folder);
+  return unit || findRequest(context, terragrunt, folder) ? [...shims, 'terragrunt'] : shims;
 }
 
 /** What a folder needs installed: its engine first, and Terragrunt where that is used. */

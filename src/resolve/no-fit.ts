@@ -2,6 +2,7 @@ import { TfxError } from '../errors.js';
 import type { Requirement } from '../project/requirements.js';
 import { displayPlace } from '../system/reporter.js';
 import { quoted } from '../system/text.js';
+import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import { compareVersions, newestFirst } from '../version/version.js';
@@ -52,6 +53,9 @@ export function noFitError(
       : '  The index lists no stable release.',
   ];
   const { file, line } = request?.source.file ? request.source : (requirements[0] ?? {});
-  const hint = `Change ${conditions.length > 1 ? 'one of them' : 'it'}; \`tfx list-remote ${tool.name}\` shows every release.`;
+  const change = `Change ${conditions.length > 1 ? 'one of them' : 'it'}; \`tfx list-remote ${tool.name}\` shows every release.`;
+  // A constraint that was written for one engine often shuts the other out.
+  const isSwitch = request?.source.kind === 'argument' && requirements.length > 0 && isEngine(tool);
+  const hint = isSwitch ? `${change} To change engines, run \`tfx migrate ${tool.name} --fix\`.` : change;
   return new TfxError('no-version-fits', lines.join('\n'), { file, line, hint });
 }

@@ -77,6 +77,12 @@ function checkMayInstall(
 
 export function planFor(context: Context, resolution: Resolution, folder: string): LaunchPlan {
   const { tool, version, path, external } = resolution;
+  // A shell that cannot `exec` ends with a status of its own.
+  if (resolution.installed && !context.view.isExecutable(path)) {
+    throw new TfxError('not-executable', `Cannot run ${path}.`, {
+      hint: 'Check its permissions, and that its file system is not mounted noexec.',
+    });
+  }
   const lock = isEngine(tool) ? foreignLockWarning(context, tool, folder) : undefined;
   const isMuted = (lock !== undefined || resolution.warnings.length > 0) && isQuiet(context);
   return {

@@ -14,7 +14,8 @@ import { saveMemo } from './memo.js';
 import { execScript, warningText } from './run-script.js';
 import { SHIM_FORMAT } from './format.js';
 
-/** Asks the shim to start Node again, this time with NODE_EXTRA_CA_CERTS. */
+// A POSIX shim asks in up to three passes. "first" may not use the network, and ends with this status if it
+// would. Then "fetch" downloads and warns, and "last" answers from what is on disk.
 const NEEDS_NETWORK_STATUS = 75;
 
 // `shell` is "bash" and its major version, "sh", or "none" where this process must run the program.
@@ -35,13 +36,13 @@ function droppedVariables(): string[] {
   }
 }
 
-function prepareForNetwork(context: Context, isProbe: boolean): void {
-  if (pass === 'quick') process.exit(NEEDS_NETWORK_STATUS);
+function prepareForNetwork(context: Context, isSilent: boolean): void {
+  if (pass === 'first') process.exit(NEEDS_NETWORK_STATUS);
   // A signal sent to the shim alone must end the download too.
   const parent = process.ppid;
   setInterval(() => process.ppid === parent || process.exit(1), 100).unref();
   // Opening stderr takes milliseconds, so it waits until there may be something to say.
-  if (!isProbe && !isQuiet(context)) context.report = streamReporter(process.stderr, env, cwd);
+  if (!isSilent && !isQuiet(context)) context.report = streamReporter(process.stderr, env, cwd);
 }
 
 async function launch(): Promise<void> {
@@ -52,18 +53,23 @@ async function launch(): Promise<void> {
     });
   }
   cwd = workingDirectory();
-  const context = createContext({ env, cwd, defaultHome: home === '-' ? undefined : home });
+  const context = createContext({
+    env: pass === 'last' ? { ...env, TFX_OFFLINE: 'true' } : env,
+    cwd,
+    defaultHome: home === '-' ? undefined : home,
+  });
   const call = parseCall(shim as ShimName, args);
   const isProbe = call.asksVersion && !process.stderr.isTTY;
+  const isSilent = isProbe || pass === 'last';
   let isPrepared = false;
   const beforeNetwork = (): void => {
-    if (!isPrepared) prepareForNetwork(context, isProbe);
+    if (!isPrepared) prepareForNetwork(context, isSilent);
     isPrepared = true;
   };
   const request: LaunchRequest = { shim: shim as ShimName, call, isProbe, beforeNetwork };
 
   const plan = await planLaunch(context, request);
-  const warnings = isProbe ? [] : warningsFor(plan, call);
+  const warnings = isSilent ? [] : warningsFor(plan, call);
   if (warnings.length > 0) process.stderr.write(warningText(warnings, cwd));
 
   if (shell === 'none') {

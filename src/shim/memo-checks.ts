@@ -97,11 +97,14 @@ class CheckWriter {
     );
   }
 
+  executable({ path, isExecutable }: Seen<'executable'>): void {
+    this.tests.add(`${isExecutable ? '' : '! '}-x ${this.word(path)}`);
+  }
+
   program({ path, stats }: Seen<'program'>): void {
-    if (stats && this.isRecent(stats)) throw new CannotCheck();
-    this.tests.add(
-      stats ? `-x ${this.word(path)} && ${this.sameTime(path, stats)}` : `! -x ${this.word(path)}`,
-    );
+    if (this.isRecent(stats)) throw new CannotCheck();
+    this.covered.add(path);
+    this.tests.add(this.sameTime(path, stats));
   }
 
   /** The same file by a path with no links in it. */
@@ -161,6 +164,7 @@ export function checksFor(observations: Observation[], options: CheckOptions): C
     for (const seen of all('variable')) writer.variable(seen);
     for (const seen of contents) writer.content(seen);
     for (const seen of all('silence')) writer.silence(seen, readInFull.has(seen.path));
+    for (const seen of all('executable')) writer.executable(seen);
     for (const seen of all('program')) writer.program(seen);
     for (const seen of all('realpath')) writer.realpath(seen);
     for (const { path, kind } of all('kind')) writer.kind(path, kind);

@@ -1,4 +1,6 @@
-export type TextEncoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+import { isUtf8 } from 'node:buffer';
+
+export type TextEncoding = 'utf-8' | 'latin1' | 'utf-16le' | 'utf-16be';
 
 /** A file's text, with what is needed to save it the same way again. */
 export interface DecodedText {
@@ -27,8 +29,15 @@ export function decodeText(bytes: Buffer): DecodedText {
   return { text: bom ? text.slice(1) : text, encoding, bom };
 }
 
+/** For text that will be saved again. Whatever code page a file is in, Latin-1 gives every byte back. */
+export function decodeForEditing(bytes: Buffer): DecodedText {
+  const decoded = decodeText(bytes);
+  const isCodePage = decoded.encoding === 'utf-8' && !decoded.bom && !isUtf8(bytes);
+  return isCodePage ? { text: bytes.toString('latin1'), encoding: 'latin1', bom: false } : decoded;
+}
+
 export function encodeText({ text, encoding, bom }: DecodedText): Buffer {
-  const bytes = Buffer.from(bom ? `\uFEFF${text}` : text, encoding === 'utf-8' ? 'utf8' : 'utf16le');
+  const bytes = Buffer.from(bom ? `\uFEFF${text}` : text, encoding === 'utf-16be' ? 'utf-16le' : encoding);
   return encoding === 'utf-16be' ? bytes.swap16() : bytes;
 }
 

@@ -13,7 +13,8 @@ export type Observation =
   | { type: 'silence'; path: string; bytes: Buffer; stats: Stats; words: readonly string[] }
   | { type: 'listing'; path: string; suffixes: readonly string[]; names: string[] }
   | { type: 'realpath'; path: string; target: string }
-  | { type: 'program'; path: string; stats: Stats | undefined }
+  | { type: 'executable'; path: string; isExecutable: boolean }
+  | { type: 'program'; path: string; stats: Stats }
   | { type: 'unrepeatable' };
 
 const MIB = 1024 * 1024;
@@ -89,10 +90,17 @@ export class View {
     return target;
   }
 
-  /** The size and times of an executable file, or undefined when `path` is not one. */
+  isExecutable(path: string): boolean {
+    if (this.kind(path) !== 'file') return false;
+    const isExecutable = mayExecute(path);
+    this.record.set(`executable ${path}`, { type: 'executable', path, isExecutable });
+    return isExecutable;
+  }
+
+  /** The size and times of an executable file, for when it matters that the file is still the same. */
   program(path: string): Stats | undefined {
-    if (this.kind(path) !== 'file') return undefined;
-    const stats = isExecutable(path) ? this.stat(path) : undefined;
+    if (!this.isExecutable(path)) return undefined;
+    const stats = this.stat(path)!;
     this.record.set(`program ${path}`, { type: 'program', path, stats });
     return stats;
   }
@@ -161,7 +169,7 @@ export function compareBytes(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
-function isExecutable(path: string): boolean {
+function mayExecute(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return true;
