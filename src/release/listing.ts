@@ -23,7 +23,7 @@ function namesInJson(text: string): unknown[] | undefined {
   if (!Array.isArray(list)) return isObject(list) ? Object.keys(list) : undefined;
   return list.map((entry: unknown) => {
     if (!isObject(entry)) return entry;
-    return isPublished(entry) ? (entry.id ?? entry.tag_name) : undefined;
+    return isPublished(entry) ? (entry.tag_name ?? entry.id) : undefined;
   });
 }
 

@@ -1,6 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { TfxError } from '../errors.js';
 import type { Environment } from '../system/view.js';
+import { withoutBrackets } from './urls.js';
 
 /** Lower case wins, as with curl. */
 function firstSet(env: Environment, names: string[]): { name: string; value: string } | undefined {
@@ -16,8 +17,6 @@ function inNetwork(host: string, network: string, bits: number): boolean {
   list.addSubnet(network, bits, type);
   return list.check(host, type);
 }
-
-const withoutBrackets = (host: string): string => host.replace(/^\[(.*)\]$/, '$1');
 
 /** One entry of NO_PROXY: `*`, a domain, an address or a network; a domain or address may have a port. */
 function exempts(entry: string, url: URL): boolean {

@@ -3,7 +3,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
-type Collector = (options: { type: 'minor' }) => void;
+type Collector = (options: { type: 'minor' }) => unknown;
 
 const COLLECT_EVERY_BYTES = 6 * 1024 * 1024;
 
@@ -12,7 +12,7 @@ let spentBytes = 0;
 
 /** The flag is put back at once, so nothing else in the process sees it. */
 function findCollector(): Collector {
-  if (globalThis.gc) return globalThis.gc as Collector;
+  if (globalThis.gc) return globalThis.gc;
   setFlagsFromString('--expose-gc');
   const found = runInNewContext('globalThis.gc') as Collector | undefined;
   setFlagsFromString('--no-expose-gc');

@@ -2,10 +2,11 @@
 // undici would add much to the time and memory of every install; requests through a proxy use undici.
 import { open } from 'node:fs/promises';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { isIP } from 'node:net';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { errorCode, fileError } from '../errors.js';
-import { authorizationIn } from './urls.js';
+import { authorizationIn, withoutBrackets } from './urls.js';
 
 export interface Reply {
   status: number;
@@ -47,15 +48,22 @@ function sendDirectly(url: URL, { headers, connectMs, silenceMs, signal }: Attem
   const { get } = isSecure ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http');
   return new Promise((resolve, reject) => {
     let response: IncomingMessage | undefined;
-    const request = get(url, { headers, signal, timeout: silenceMs }, (body) => {
+    let connecting: NodeJS.Timeout | undefined;
+    // Node's default of 250 ms for each address fails on distant hosts.
+    const options = { headers, signal, timeout: silenceMs, autoSelectFamilyAttemptTimeout: 1000 };
+    const request = get(url, options, (body) => {
       response = body;
       resolve({ status: body.statusCode!, headers: body.headers, body });
     });
-    const connecting = setTimeout(() => request.destroy(timedOut('connection', connectMs)), connectMs);
     const stopWaiting = (): void => clearTimeout(connecting);
     request.on('socket', (socket) => {
-      if (socket.connecting) socket.once(isSecure ? 'secureConnect' : 'connect', stopWaiting);
-      else stopWaiting();
+      if (!socket.connecting) return;
+      const startWaiting = (): void => {
+        connecting ??= setTimeout(() => request.destroy(timedOut('connection', connectMs)), connectMs);
+      };
+      // A resolver may need five seconds just to pass over a dead name server, so the clock starts after it.
+      if (isIP(withoutBrackets(url.hostname))) startWaiting();
+      socket.once('lookup', startWaiting).once('connect', stopWaiting);
     });
     request.on('timeout', () => (response ?? request).destroy(timedOut('answer', silenceMs)));
     request.on('error', reject).on('close', stopWaiting);

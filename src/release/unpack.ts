@@ -1,8 +1,8 @@
 // Takes the program, and nothing else, out of an archive. No name from the archive ever becomes a path.
 import { createReadStream } from 'node:fs';
 import { chmod, rename } from 'node:fs/promises';
+import { pipeline } from 'node:stream';
 import type { Readable, Transform } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { createGunzip, createInflateRaw } from 'node:zlib';
 import type { Entry, Options, ZipFile } from 'yauzl';
@@ -28,19 +28,18 @@ type Extractor = (path: string, isProgram: (name: string) => boolean, file: Hash
 const overLimit = (): Error => new Error(`it unpacks to more than ${MAX_RELEASE_BYTES / MIB} MiB`);
 
 /** Feeds `consume`, and stops at the limit whatever size the archive declares. */
-function drain(
+async function drain(
   input: Readable,
   inflater: Transform | undefined,
   consume: (chunk: Buffer) => void,
 ): Promise<void> {
-  const sink = async (chunks: AsyncIterable<Buffer>): Promise<void> => {
-    let size = 0;
-    for await (const chunk of chunks) {
-      if ((size += chunk.length) > MAX_RELEASE_BYTES) throw overLimit();
-      consume(chunk);
-    }
-  };
-  return inflater ? pipeline(input, inflater, sink) : sink(input);
+  // Errors come out of the loop. An awaited pipeline would report those of `consume` as "aborted".
+  const chunks: AsyncIterable<Buffer> = inflater ? pipeline(input, inflater, () => {}) : input;
+  let size = 0;
+  for await (const chunk of chunks) {
+    if ((size += chunk.length) > MAX_RELEASE_BYTES) throw overLimit();
+    consume(chunk);
+  }
 }
 
 function findEntry(zip: ZipFile, isProgram: (name: string) => boolean): Promise<Entry | undefined> {

@@ -21,3 +21,8 @@ export function basicAuthorization(user: string, password: string): string {
 export function authorizationIn({ username, password }: URL): string | undefined {
   return username || password ? basicAuthorization(unescape(username), unescape(password)) : undefined;
 }
+
+/** A URL writes an IPv6 address in brackets. */
+export function withoutBrackets(host: string): string {
+  return host.replace(/^\[(.*)\]$/, '$1');
+}

@@ -26,9 +26,10 @@ export async function makeSigner(options = {}) {
     privateKey,
     publicKey: publicKey.armor(),
     fingerprint: publicKey.getFingerprint().toUpperCase(),
-    async sign(bytes, signingKeys = privateKey) {
+    async sign(bytes, signing = {}) {
       const message = await openpgp.createMessage({ binary: Buffer.from(bytes) });
-      return Buffer.from(await openpgp.sign({ message, signingKeys, detached: true, format: 'binary' }));
+      const request = { message, signingKeys: privateKey, detached: true, format: 'binary', ...signing };
+      return Buffer.from(await openpgp.sign(request));
     },
   };
 }

@@ -1,3 +1,4 @@
 import type { CommandDefinition } from '../command.js';
+import { mirrorCommand } from './mirror.js';
 
-export const releaseCommands: CommandDefinition[] = [];
+export const releaseCommands: CommandDefinition[] = [mirrorCommand];

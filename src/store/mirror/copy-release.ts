@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { fileError, TfxError } from '../../errors.js';
@@ -18,7 +18,7 @@ import type { Context } from '../../system/context.js';
 import { writeAtomically } from '../../system/write-file.js';
 import type { Tool } from '../../tools/index.js';
 import type { Platform } from '../../tools/tool.js';
-import { renamePatiently, withScratch } from '../scratch.js';
+import { makeFolder, renamePatiently, withScratch } from '../scratch.js';
 import { updateSharedFile } from './index-file.js';
 
 export interface Wanted {
@@ -86,7 +86,7 @@ function fetchBuild(context: Context, release: Release, build: Build, folder: st
     const target = join(folder, releaseFolder(tool, version));
     const path = join(target, archive.name);
     try {
-      await mkdir(target, { recursive: true });
+      await makeFolder(target);
       await renamePatiently(archive.path, path);
     } catch (error) {
       throw fileError('write', path, error);
@@ -105,9 +105,7 @@ export async function copyRelease(
   const { tool, version } = wanted;
   const { release, proof, builds, isHeld } = await verifiedRelease(context, wanted, platforms, folder);
   const target = join(folder, releaseFolder(tool, version));
-  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
-    throw fileError('create', folder, error);
-  });
+  await makeFolder(folder);
   const files: MirroredFile[] = [];
   for (const build of builds) {
     const held = await heldBuild(release, build, target);

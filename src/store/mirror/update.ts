@@ -22,8 +22,11 @@ export async function updateMirror(
   for (const { tool, version } of wanted) requireExactVersion(tool, version);
   const distinct = [...new Map(wanted.map((each) => [`${each.tool.name} ${each.version}`, each])).values()];
   const limit = pLimit(PARALLEL_RELEASES);
+  // One release's notices would land in another's progress bar.
+  const shared =
+    distinct.length > 1 ? { ...context, report: { ...context.report, terminal: undefined } } : context;
   const results = await Promise.allSettled(
-    distinct.map((each) => limit(() => copyRelease(context, each, platforms, join(root, each.tool.name)))),
+    distinct.map((each) => limit(() => copyRelease(shared, each, platforms, join(root, each.tool.name)))),
   );
   for (const tool of TOOLS) {
     const folder = join(root, tool.name);
