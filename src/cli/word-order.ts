@@ -1,30 +1,40 @@
 import { findTool } from '../tools/index.js';
+import type { Tool } from '../tools/index.js';
 
-// tenv's commands that follow a tool's name, and what they are called here.
-const AFTER_TOOL = new Map([
-  ...['use', 'install', 'uninstall', 'list', 'list-remote'].map((name) => [name, name] as const),
-  ['detect', 'which'],
+const ASKS_FOR_HELP = /^(-h|--help|-v|--version)$/;
+
+// tenv's flags for what tfx does anyway: pin in the working directory, install, and ask the index.
+const REDUNDANT_FLAGS = new Map([
+  ['use', ['-w', '--working-dir', '-i', '--install', '-f', '--force-remote']],
+  ['list-remote', ['-s', '--stable', '-d', '--descending']],
 ]);
+
+/** What one of tenv's commands is called here. */
+export function commandAfterTool(word: string): string {
+  return word === 'detect' ? 'which' : word;
+}
+
+function wordsFor(tool: Tool, word: string | undefined): string[] {
+  if (word === undefined) return ['which', tool.name, '--explain'];
+  if (word === 'reset') return ['config', 'unset', `${tool.name}_default`];
+  return [commandAfterTool(word), tool.name];
+}
 
 /** `tfx` alone explains this folder, and tenv's `tfx tofu use 1.6` means `tfx use tofu 1.6`. */
 export function inOurOrder(args: string[]): string[] {
-  const words = args.flatMap((word, index) =>
+  const [first, second] = args.flatMap((word, index) =>
     word.startsWith('-') || args[index - 1] === '-C' ? [] : [index],
   );
-  const [first, second] = words;
-  if (first === undefined) {
-    return args.some((word) => /^(-h|--help|-v|--version)$/.test(word))
-      ? args
-      : ['which', '--explain', ...args];
-  }
+  const wantsHelp = args.some((word) => ASKS_FOR_HELP.test(word));
+  if (first === undefined) return wantsHelp ? args : ['which', '--explain', ...args];
   const tool = findTool(args[first]!);
-  const command = second === undefined ? undefined : AFTER_TOOL.get(args[second]!);
-  if (!tool || !command) return args;
-  // tenv's -w asks for a pin in the working directory, which is what `use` writes anyway.
-  const isRedundant = (word: string): boolean =>
-    command === 'use' && (word === '-w' || word === '--working-dir');
-  return args
-    .with(first, command)
-    .with(second!, tool.name)
-    .filter((word) => !isRedundant(word));
+  if (!tool) return args;
+  if (second === undefined && wantsHelp) return ['--help'];
+
+  const ours = wordsFor(tool, second === undefined ? undefined : args[second]);
+  const redundant = REDUNDANT_FLAGS.get(ours[0]!) ?? [];
+  return args.flatMap((word, index) => {
+    if (index === first) return ours;
+    return index === second || redundant.includes(word) ? [] : [word];
+  });
 }
