@@ -15,8 +15,8 @@ export interface ProviderUse extends Required<Place> {
   /** `namespace/type`. */
   name: string;
   constraints: string[];
-  /** Where the value of `source` stands in the file's text. */
-  source?: Span;
+  /** As it was written, and where in the file's text. */
+  source?: { text: string; value: Span };
   downloaded: boolean;
 }
 
@@ -27,14 +27,15 @@ const textOf = (expression?: Expression): string | undefined => expression && as
 function declaredUse(file: SourceFile, attribute: Attribute): Use {
   const value = attribute.expression(true);
   const source = entryOf(value, 'source');
-  const parts = (textOf(source) ?? attribute.name).toLowerCase().split('/');
+  const text = textOf(source);
+  const parts = (text ?? attribute.name).toLowerCase().split('/');
   const constraint = textOf(value.kind === 'object' ? entryOf(value, 'version') : value);
   return {
     ...file.placeOf(source ?? attribute),
     host: parts.at(-3)?.replace(/:443$/, ''),
     name: `${parts.at(-2) ?? 'hashicorp'}/${parts.at(-1)}`,
     constraints: constraint ? [constraint] : [],
-    source,
+    source: source && text ? { text, value: source } : undefined,
   };
 }
 

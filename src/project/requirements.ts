@@ -11,7 +11,7 @@ import { moduleTree } from './module-tree.js';
 import { syntaxWarning } from './source-file.js';
 import type { SourceFile } from './source-file.js';
 import { readConstraint } from './written-constraint.js';
-import type { WrittenConstraint } from './written-constraint.js';
+import type { ConstraintValue, WrittenConstraint } from './written-constraint.js';
 
 export { calledFolders } from './module-tree.js';
 
@@ -23,6 +23,8 @@ export interface Requirement {
   line: number;
   /** It comes from a module that `init` fetched, which `init -upgrade` may replace. */
   downloaded: boolean;
+  /** Absent where the requirement is not a constraint. */
+  written?: ConstraintValue;
   /** True also for a version to which it does not apply. */
   accepts(version: string): boolean;
 }
@@ -94,13 +96,15 @@ function requirementFrom(
   dialects: Set<Dialect>,
   downloaded: boolean,
 ): Requirement {
-  const { text, file, line, constraint } = condition;
+  const { text, file, line, written } = condition;
+  const constraint = written?.constraint;
   const namesPrerelease = constraint?.some((term) => term.prerelease) ?? false;
   return {
     text: namesPrerelease ? `${text} (current releases refuse a prerelease in a constraint)` : text,
     file,
     line,
     downloaded,
+    written,
     accepts(version) {
       const dialect = dialectOf(engine, version);
       if (!dialects.has(dialect)) return true;
@@ -128,7 +132,7 @@ export function readRequirements(view: View, folder: string, engine: Engine): Re
       for (const module of tree.modules) {
         const found = conditionsOf(view, module.folder, dialect);
         if (isCurrent) warnings.push(found.warnings);
-        for (const condition of found.conditions.filter((it) => it.constraint ?? it.refusesAll)) {
+        for (const condition of found.conditions.filter((it) => it.written ?? it.refusesAll)) {
           const use = uses.get(condition) ?? { dialects: new Set(), downloaded: module.downloaded };
           uses.set(condition, use);
           use.dialects.add(dialect);

@@ -18,7 +18,8 @@ export interface SourceFile extends Document {
 export function parseSource(path: string, bytes: Buffer): SourceFile {
   const { text } = decodeText(bytes);
   const lineAt = lineFinder(text);
-  const document = path.endsWith('.json') ? parseJson(text) : parseNative(text);
+  // A CLI configuration may be JSON under any name.
+  const document = path.endsWith('.json') || /^\s*\{\s*"/.test(text) ? parseJson(text) : parseNative(text);
   return { ...document, path, text, placeOf: ({ start }) => ({ file: path, line: lineAt(start) }) };
 }
 

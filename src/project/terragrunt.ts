@@ -97,13 +97,11 @@ export function readTerragruntUnit(view: View, folder: string): TerragruntUnit |
       const source = fileWith(name);
       if (!source) return [];
       const attribute = attributeOf(source.body, name)!;
-      const written = orWarn(warnings, () =>
-        readConstraint(source, attribute, scopeOf(view, folder, source)),
-      );
-      if (written?.problem) warnings.push(written.problem);
-      if (!written?.constraint) return [];
-      const { text, file, line, constraint } = written;
-      return [{ text, file, line, downloaded: false, accepts: (version) => satisfies(version, constraint) }];
+      const found = orWarn(warnings, () => readConstraint(source, attribute, scopeOf(view, folder, source)));
+      if (found?.problem) warnings.push(found.problem);
+      if (!found?.written) return [];
+      const { constraint } = found.written;
+      return [{ ...found, downloaded: false, accepts: (version) => satisfies(version, constraint) }];
     };
     const chooser = fileWith('terraform_binary');
     return {

@@ -2,18 +2,24 @@ import { warning } from '../errors.js';
 import type { Finding, Place } from '../errors.js';
 import { asText, evaluate } from '../hcl/evaluate.js';
 import type { Scope } from '../hcl/evaluate.js';
-import type { Attribute } from '../hcl/syntax.js';
+import type { Attribute, Span } from '../hcl/syntax.js';
 import { quoted } from '../system/text.js';
 import { parseConstraint } from '../version/constraint.js';
 import type { Constraint } from '../version/constraint.js';
 import type { SourceFile } from './source-file.js';
+
+/** A constraint, and where its value stands in the file's text. */
+export interface ConstraintValue {
+  constraint: Constraint;
+  value: Span;
+}
 
 /** An argument that holds a version constraint. */
 export interface WrittenConstraint extends Required<Place> {
   /** Such as `required_version = ">= 1.6"`. */
   text: string;
   /** Absent for `null`, and where there is a `problem`. */
-  constraint?: Constraint;
+  written?: ConstraintValue;
   problem?: Finding;
 }
 
@@ -21,7 +27,8 @@ export interface WrittenConstraint extends Required<Place> {
 export function readConstraint(file: SourceFile, attribute: Attribute, scope?: Scope): WrittenConstraint {
   const place = file.placeOf(attribute);
   const { name } = attribute;
-  const value = evaluate(attribute.expression(!scope), scope);
+  const expression = attribute.expression(!scope);
+  const value = evaluate(expression, scope);
   if (value === null) return { ...place, text: `${name} = null` };
   const written = asText(value);
   if (written === undefined) {
@@ -29,8 +36,10 @@ export function readConstraint(file: SourceFile, attribute: Attribute, scope?: S
     return { ...place, text: name, problem: warning('constraint-unknown', message, place) };
   }
   const constraint = parseConstraint(written);
-  if (constraint)
-    return { ...place, constraint, text: `${name} = ${quoted(written.trim().replace(/\s+/g, ' '))}` };
+  if (constraint) {
+    const text = `${name} = ${quoted(written.trim().replace(/\s+/g, ' '))}`;
+    return { ...place, text, written: { constraint, value: expression } };
+  }
   const text = `${name} = ${quoted(written)}`;
   const message = `${text} is not a version constraint, so it plays no part in choosing a version. Write it like ">= 1.6, < 2.0" or "~> 1.6".`;
   return { ...place, text, problem: warning('constraint-malformed', message, place) };

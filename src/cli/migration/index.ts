@@ -1,3 +1,4 @@
 import type { CommandDefinition } from '../command.js';
+import { migrateCommand } from './migrate.js';
 
-export const migrationCommands: CommandDefinition[] = [];
+export const migrationCommands: CommandDefinition[] = [migrateCommand];

@@ -1,0 +1,44 @@
+// The commands that finish a migration. tfx never runs them: they reach the state, or need a registry.
+import { join } from 'node:path';
+import { LOCK_FILE } from '../project/lock-engine.js';
+import { displayPath } from '../system/reporter.js';
+import { shellQuote } from '../system/shell-quote.js';
+import { otherEngine } from '../tools/index.js';
+import type { Engine } from '../tools/index.js';
+import { traitsOf } from './engine-traits.js';
+import type { Platforms } from './hashes.js';
+import type { RootPlan } from './root-plan.js';
+
+/** Without a lock file, the sources are all that there is to go by. */
+function providersLeaving({ lock, sources }: RootPlan): string[] {
+  const moves = lock?.moves.filter(({ action }) => action === 'moved' || action === 'merged');
+  const names =
+    moves?.map(({ entry }) => entry.name) ?? sources.filter(({ host }) => !host).map(({ name }) => name);
+  return [...new Set(names)].sort();
+}
+
+/** For a POSIX shell in `cwd`, in the order in which they must run. */
+export function nextSteps(plan: RootPlan, target: Engine, platforms: Platforms, cwd: string): string[] {
+  const pathWord = (path: string): string => shellQuote(displayPath(path, cwd).replace(/^-/, './-'));
+  const engine = plan.folder === cwd ? target.name : `${target.name} -chdir=${pathWord(plan.folder)}`;
+  const commands: string[] = [];
+
+  const leaving = traitsOf(target).translatesState ? [] : providersLeaving(plan);
+  for (const name of leaving) {
+    const addresses = [otherEngine(target), target].map(({ registryHost }) =>
+      shellQuote(`${registryHost}/${name}`),
+    );
+    commands.push(`${engine} state replace-provider -auto-approve ${addresses.join(' ')}`);
+  }
+  if (plan.lock && leaving.length > 0) {
+    // `state` refuses to run before the locked providers are installed, and `init` before the state is changed.
+    const [lock, aside] = [LOCK_FILE, `${LOCK_FILE}.aside`].map((name) => pathWord(join(plan.folder, name)));
+    commands.unshift(`mv ${lock} ${aside}`);
+    commands.push(`mv ${aside} ${lock}`);
+  }
+  commands.push(`${engine} init`);
+  if (plan.lock?.moves.some(({ hashes }) => hashes?.length === 0)) {
+    commands.push(`${engine} providers lock ${platforms.names.map((name) => `-platform=${name}`).join(' ')}`);
+  }
+  return commands;
+}

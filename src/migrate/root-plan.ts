@@ -1,0 +1,123 @@
+// All that can be decided about one root without asking a provider registry.
+import { findingFrom, warning } from '../errors.js';
+import type { Finding } from '../errors.js';
+import { dialectOf } from '../project/dialects.js';
+import { providerUses } from '../project/provider-uses.js';
+import type { Requirement } from '../project/requirements.js';
+import { constraintsOn, refusalsOf } from '../resolve/constraints.js';
+import { planPin } from '../resolve/pin-edits.js';
+import type { FileEdit } from '../resolve/pin-edits.js';
+import { policyFindings } from '../resolve/policies.js';
+import type { Context } from '../system/context.js';
+import { otherEngine } from '../tools/index.js';
+import type { Engine } from '../tools/index.js';
+import { ANY_STABLE } from '../version/spec.js';
+import type { Spec } from '../version/spec.js';
+import type { Fix } from './fixes.js';
+import type { Source } from './lock-moves.js';
+import { lockEdits, planLock } from './lock-plan.js';
+import type { LockPlan } from './lock-plan.js';
+import { blocker, missingFeatures, surveyRoot } from './survey.js';
+import { chooseVersion, standingPin } from './target-version.js';
+
+export interface RootOptions {
+  engine: Engine;
+  spec?: Spec;
+  lockOnly?: boolean;
+  fix?: boolean;
+  force?: boolean;
+}
+
+export interface RootPlan {
+  folder: string;
+  /** Unknown only where the lock file alone moves, or where planning failed. */
+  version?: string;
+  findings: Finding[];
+  fixes: Fix[];
+  pinEdits: FileEdit[];
+  /** The providers' sources, as they are once fixed. */
+  sources: Source[];
+  lock?: LockPlan;
+  changes: boolean;
+}
+
+function judgeRefusal(
+  plan: RootPlan,
+  refusal: Requirement,
+  { engine, fix }: RootOptions,
+  version: string,
+): void {
+  const { written, downloaded, file, text } = refusal;
+  // A `language` block is reported as a feature.
+  if (!written) return;
+  if (fix && !downloaded) return void plan.fixes.push({ file, ...written, admit: version });
+  const remedy = downloaded
+    ? 'It is in a downloaded module: call a release that allows more.'
+    : '--fix widens it.';
+  plan.findings.push(
+    blocker('version-refused', `${text} shuts out ${engine.title} ${version}. ${remedy}`, refusal),
+  );
+}
+
+function judgeSources({ view }: Context, plan: RootPlan, { engine, fix }: RootOptions): void {
+  const oldHost = otherEngine(engine).registryHost;
+  plan.sources = providerUses(view, plan.folder, dialectOf(engine, plan.version)).map((use) => {
+    if (use.host !== oldHost) return use;
+    if (fix && !use.downloaded) {
+      plan.fixes.push({
+        file: use.file,
+        value: use.source!.value,
+        source: use.source!.text.replace(/^[^/]*\//, ''),
+      });
+      return { name: use.name };
+    }
+    const remedy = use.downloaded ? 'It is in a downloaded module.' : '--fix removes the host.';
+    const message = `This source names ${oldHost}, so ${engine.title} will still fetch ${use.name} from there, and its lock entry stays. ${remedy}`;
+    plan.findings.push(warning('source-names-host', message, use));
+    return use;
+  });
+}
+
+async function fillPlan(context: Context, plan: RootPlan, options: RootOptions): Promise<void> {
+  const { engine, lockOnly } = options;
+  const { folder } = plan;
+  const survey = surveyRoot(context, folder, engine);
+  const { requirements, warnings } = constraintsOn(context, engine, folder);
+  plan.findings = [...warnings, ...survey.findings];
+
+  const standing = options.spec ? undefined : standingPin(context, engine, folder);
+  const spec =
+    options.spec ?? (lockOnly && standing?.kind !== 'exact' ? undefined : (standing ?? ANY_STABLE));
+  const version =
+    spec &&
+    (await chooseVersion(context, engine, {
+      spec,
+      survey,
+      requirements,
+      preferInstalled: standing !== undefined,
+    }));
+  plan.version = version;
+  plan.findings = plan.findings.concat(missingFeatures(survey, engine, version));
+  if (version) {
+    for (const refusal of refusalsOf(requirements, version)) judgeRefusal(plan, refusal, options, version);
+    plan.findings.push(...policyFindings(context, engine, version, folder));
+    if (!lockOnly && !standing) plan.pinEdits = planPin(context, engine, version, folder);
+  }
+  judgeSources(context, plan, options);
+  plan.lock = planLock(context, folder, engine, plan.sources);
+  plan.changes = plan.fixes.length + plan.pinEdits.length + lockEdits(plan.lock, engine).length > 0;
+  // Where nothing would be written, there is nothing to block.
+  if (options.force || !plan.changes)
+    plan.findings = plan.findings.map((it) => ({ ...it, severity: 'warning' }));
+}
+
+/** A failure is among the findings, so that one run can report on every root. */
+export async function planRoot(context: Context, folder: string, options: RootOptions): Promise<RootPlan> {
+  const plan: RootPlan = { folder, findings: [], fixes: [], pinEdits: [], sources: [], changes: false };
+  try {
+    await fillPlan(context, plan, options);
+  } catch (error) {
+    plan.findings.push(findingFrom(error, 'error'));
+  }
+  return plan;
+}

@@ -1,0 +1,82 @@
+import { findingFrom, TfxError } from '../errors.js';
+import type { Requirement } from '../project/requirements.js';
+import { localCandidates, releasedVersions } from '../resolve/candidates.js';
+import { refusalsOf } from '../resolve/constraints.js';
+import { chooseEngine } from '../resolve/engine.js';
+import { findRequest } from '../resolve/request.js';
+import { isSwitchedOn } from '../settings/settings.js';
+import type { Context } from '../system/context.js';
+import { quoted } from '../system/text.js';
+import type { Engine } from '../tools/index.js';
+import { matchSpec } from '../version/spec.js';
+import type { Spec } from '../version/spec.js';
+import { newestFirst } from '../version/version.js';
+import { hasFeature } from './survey.js';
+import type { Survey } from './survey.js';
+
+/** The pin of a root whose `terraform` runs the target already. */
+export function standingPin(context: Context, target: Engine, folder: string): Spec | undefined {
+  const choice = chooseEngine(context, folder, false);
+  const request = choice.engine === target ? findRequest(context, target, folder) : undefined;
+  return request?.spec.kind === 'system' ? undefined : request?.spec;
+}
+
+/** Newest first. Without an index, what is installed is all there is. */
+function versionsOnOffer(
+  context: Context,
+  target: Engine,
+): Promise<{ installed: string[]; released: string[] }> {
+  return context.view.once(`on offer ${target.name}`, async () => {
+    const installed = newestFirst((await localCandidates(context, target)).map(({ version }) => version));
+    try {
+      return { installed, released: await releasedVersions(context, target, true) };
+    } catch (error) {
+      if (!(error instanceof TfxError)) throw error;
+      if (installed.length === 0) {
+        const hint = `Name an exact ${target.title} version, or add --lock-only. ${error.hint ?? ''}`.trim();
+        throw new TfxError(error.code, error.message, { hint, cause: error });
+      }
+      const { code, message } = findingFrom(error);
+      if (code !== 'offline') {
+        context.report.warn({
+          code,
+          severity: 'warning',
+          message: `Choosing among the installed versions. ${message}`,
+        });
+      }
+      return { installed, released: installed };
+    }
+  });
+}
+
+export interface Wishes {
+  spec: Spec;
+  survey: Survey;
+  requirements: Requirement[];
+  /** Take a version that is on this machine over a newer one. */
+  preferInstalled: boolean;
+}
+
+/** The best version with nothing in its way. Failing that, the one that needs the least work. */
+export async function chooseVersion(context: Context, target: Engine, wishes: Wishes): Promise<string> {
+  const { spec, survey, requirements } = wishes;
+  if (spec.kind === 'exact') return spec.version;
+  const { installed, released } = await versionsOnOffer(context, target);
+  const preferred = wishes.preferInstalled || isSwitchedOn(context, 'offline') ? installed : [];
+  const features = [...new Set(survey.uses.map(({ feature }) => feature))];
+  // A constraint is a smaller obstacle than any feature, since `--fix` removes it.
+  const obstacles = (version: string): number =>
+    2 * features.filter((feature) => !hasFeature(target, version, feature)).length +
+    Math.min(1, refusalsOf(requirements, version).length);
+
+  let best: { version: string; count: number } | undefined;
+  for (const version of [...matchSpec(spec, preferred), ...matchSpec(spec, released)]) {
+    const count = obstacles(version);
+    if (count === 0) return version;
+    if (!best || count < best.count) best = { version, count };
+  }
+  if (best) return best.version;
+  throw new TfxError('no-version-fits', `No ${target.title} release matches ${quoted(spec.text)}.`, {
+    hint: `\`tfx list-remote ${target.name}\` shows every release.`,
+  });
+}

@@ -1,0 +1,162 @@
+// Real engines and real providers, against two signed registries that both offer newer versions than the pins.
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import test from 'node:test';
+import { LOCK, providersBlock, snapshot } from '../support/migration.js';
+import { condaPath, needs, realProgram } from '../support/optional.js';
+import { HOSTS, startRegistries } from '../support/registries.js';
+import { thisPlatform } from '../support/releases.js';
+import { failed, sandbox, succeeded } from '../support/sandbox.js';
+
+// `random` stands in for a third party's provider, which is the same on both registries.
+const PROVIDERS = [
+  ['hashicorp/local', '2.5.2', '2.5.3'],
+  ['hashicorp/null', '3.2.3', '3.2.4'],
+  ['acme/random', '3.6.2', '3.7.2'],
+];
+const PAIRS = [
+  ['1.5.7', '1.9.1'],
+  ['1.15.5', '1.11.5'],
+];
+
+function providerPath(name, version) {
+  const type = name.split('/')[1];
+  const folder = ['plugins', HOSTS.terraform, 'hashicorp', type, version, thisPlatform];
+  return condaPath(
+    `terraform-provider-${type}`,
+    version,
+    ...folder,
+    `terraform-provider-${type}_v${version}`,
+  );
+}
+
+const releases = PROVIDERS.flatMap(([name, ...versions]) => versions.map((version) => ({ name, version })));
+const programs = needs(
+  ...PAIRS.flatMap(([terraform, tofu]) => [realProgram('terraform', terraform), realProgram('tofu', tofu)]),
+  ...releases.map(({ name, version }) => providerPath(name, version)),
+);
+
+const RESOURCES = `resource "null_resource" "a" {}
+data "local_file" "b" {
+  filename = trimspace(file("../shared/name"))
+}
+module "id" {
+  source = "../shared/id"
+}
+`;
+const requirements = (operator) =>
+  providersBlock(
+    ...PROVIDERS.map(
+      ([name, pin]) => `${name.split('/')[1]} = { source = "${name}", version = "${operator} ${pin}" }`,
+    ),
+  );
+
+/** A project that Terraform has applied, whose constraints admit the newer providers. */
+async function appliedProject(t, registries, [terraform, tofu]) {
+  const box = sandbox(t, {
+    env: registries.env,
+    files: { 'main.tf': RESOURCES, 'versions.tf': requirements('=') },
+  });
+  box.write({
+    '../shared/name': 'main.tf',
+    '../shared/id/main.tf': `${providersBlock('random = { source = "acme/random" }')}resource "random_id" "c" {\n  byte_length = 4\n}\n`,
+  });
+  box.preinstall('terraform', terraform, `#!/bin/sh\nexec '${realProgram('terraform', terraform)}' "$@"\n`);
+  box.preinstall('tofu', tofu, `#!/bin/sh\nexec '${realProgram('tofu', tofu)}' "$@"\n`);
+  succeeded(await box.tfx(['use', 'terraform', terraform]));
+  const terraformRun = (...args) => box.shim('terraform', [...args, '-no-color']);
+  succeeded(await terraformRun('init'));
+  box.write({ 'versions.tf': requirements('>=') });
+  succeeded(await terraformRun('apply', '-auto-approve'));
+  return { ...box, terraform: terraformRun };
+}
+
+async function assertSettled(box, engine) {
+  const lock = box.read(LOCK);
+  rmSync(box.path('.terraform'), { recursive: true });
+  assert.doesNotMatch(succeeded(await box.terraform('init', '-lockfile=readonly')).stdout, /Warning/);
+  succeeded(await box.terraform('plan', '-detailed-exitcode'));
+  succeeded(await box.terraform('init'));
+  assert.equal(box.read(LOCK), lock);
+  const { provider_selections } = JSON.parse(
+    succeeded(await box.shim('terraform', ['version', '-json'])).stdout,
+  );
+  assert.deepEqual(
+    provider_selections,
+    Object.fromEntries(PROVIDERS.map(([name, pin]) => [`${HOSTS[engine]}/${name}`, pin])),
+  );
+}
+
+test('migrating real projects', programs, async (t) => {
+  const withProgram = (release) => ({
+    ...release,
+    program: readFileSync(providerPath(release.name, release.version)),
+  });
+  const registries = await startRegistries(t, releases.map(withProgram));
+
+  for (const pair of PAIRS) {
+    await t.test(
+      `from Terraform ${pair[0]} to OpenTofu ${pair[1]} and back, no provider moves`,
+      async (t) => {
+        const box = await appliedProject(t, registries, pair);
+        const [original, state] = [box.read(LOCK), box.read('terraform.tfstate')];
+
+        succeeded(await box.tfx(['migrate', 'tofu', pair[1], '--verify']));
+        assert.equal(box.read('terraform.tfstate'), state);
+        assert.match(succeeded(await box.shim('terraform', ['version'])).stdout, /^OpenTofu/);
+        await assertSettled(box, 'tofu');
+        succeeded(await box.terraform('apply', '-auto-approve'));
+        assert.ok(box.read('terraform.tfstate').includes(HOSTS.tofu));
+
+        // The same bytes as OpenTofu writes by itself for these versions.
+        box.write({ '../fresh/versions.tf': requirements('=') });
+        succeeded(await box.shim('tofu', ['init'], { cwd: '../fresh', env: { TFX_TOFU_VERSION: pair[1] } }));
+        assert.equal(box.read(LOCK), box.read(`../fresh/${LOCK}`));
+
+        const { roots } = await box.json(['migrate', 'terraform', pair[0], '--verify']);
+        assert.equal(box.read(LOCK), original);
+        succeeded(await box.run('sh', ['-ec', roots[0].commands.join('\n')]));
+        assert.ok(!box.read('terraform.tfstate').includes(HOSTS.tofu));
+        assert.match(succeeded(await box.shim('terraform', ['version'])).stdout, /^Terraform/);
+        await assertSettled(box, 'terraform');
+      },
+    );
+  }
+
+  await t.test('without a migration, OpenTofu does take newer providers', async (t) => {
+    const box = await appliedProject(t, registries, PAIRS[0]);
+    succeeded(await box.run(realProgram('tofu', PAIRS[0][1]), ['init']));
+    assert.match(box.read(LOCK), /version += "3\.2\.4"/);
+  });
+
+  await t.test('--offline leaves commands that complete the lock file', async (t) => {
+    const box = await appliedProject(t, registries, PAIRS[0]);
+    const { roots } = await box.json(['migrate', 'tofu', '--offline', '--platform', thisPlatform]);
+    succeeded(await box.run('sh', ['-ec', roots[0].commands.join('\n')]));
+    await assertSettled(box, 'tofu');
+  });
+
+  await t.test('--verify judges the edited files, and touches nothing', async (t) => {
+    const box = await appliedProject(t, registries, PAIRS[0]);
+    // `null` is left only in the state, the backend must not be reached, and both fixes are needed.
+    box.write({
+      'versions.tf': requirements('>=')
+        .replace(/ +null = .*\n/, '')
+        .replace('"hashicorp/', `"${HOSTS.terraform}/hashicorp/`),
+      'main.tf': RESOURCES.replace(
+        /.*\n/,
+        `terraform {\n  backend "http" {\n    address = "${registries.tofu.url}/state"\n  }\n}\n`,
+      ),
+      '../shared/id/v.tf': 'terraform {\n  required_version = "~> 1.5.0"\n}\n',
+    });
+    const before = snapshot(box);
+    const verify = (...args) => box.tfx(['migrate', 'tofu', '1.9.1', '--fix', '--verify', ...args]);
+    failed(await verify('--keep-hashes'), /init .*fails on the migrated files[^]*checksums/);
+    succeeded(await verify('--dry-run'));
+    assert.deepEqual(snapshot(box), before);
+    box.write({ 'broken.tf': 'output "a" {\n  value = var.absent\n}\n' });
+    failed(await verify(), /validate` fails[^]*absent/);
+    assert.ok(!existsSync(box.path('.opentofu-version')));
+    assert.ok(!registries.tofu.requests.some(({ path }) => path === '/state'));
+  });
+});
