@@ -111,6 +111,14 @@ test('a release that fails its checks leaves no trace, and the others still arri
   assert.deepEqual(readdirSync(join(folder, 'tofu')).sort(), ['api.json', 'key.asc', 'v1.6.2']);
 });
 
+test("another tool's folder that tfx did not make is left alone", async (t) => {
+  const { box, folder, update } = await mirroring(t, { tofu: ['1.6.2'] });
+  const theirs = join(folder, 'terraform/index.json');
+  box.write({ [theirs]: '{ "mine": true }' });
+  succeeded(await update('tofu@1.6.2'));
+  assert.equal(box.read(theirs), '{ "mine": true }');
+});
+
 test('Apple Silicon gets the build that it would install', async (t) => {
   const { added } = await mirroring(t, { terraform: [{ version: '0.14.0', platforms: ['darwin_amd64'] }] });
   const files = await added('tf@0.14.0', '--platform', 'darwin_arm64', '--platform', 'darwin/amd64');

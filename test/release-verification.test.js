@@ -206,7 +206,11 @@ test('a key file may hold several keys, binary or as Windows saves text', async 
     '\n',
     ' \r\n  ',
   );
-  for (const keys of [Buffer.from(text, 'utf16le'), mirror.signer.privateKey.toPublic().write()]) {
+  for (const keys of [
+    Buffer.from(text, 'utf16le'),
+    mirror.signer.publicKey.replaceAll(' ', '\u00A0').replaceAll('\n', '\r'),
+    mirror.signer.privateKey.toPublic().write(),
+  ]) {
     box.write({ keys });
     await install(env);
     succeeded(await box.tfx(['uninstall', 'terraform', '1.5.7']));

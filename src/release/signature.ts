@@ -17,12 +17,15 @@ export function fingerprintOf(key: Key): string {
 
 /** Every key in a file, armoured or binary. Copies of one key stay apart, and what is no key is left out. */
 export async function parseKeys(file: Buffer | string): Promise<Key[]> {
-  const text = typeof file === 'string' ? file : decodeText(file).text;
-  // openpgp reads only the first block, and no line of it may be indented.
+  const saved = typeof file === 'string' ? file : decodeText(file).text;
+  // A key is often pasted from a web page or a YAML file.
+  const text = saved
+    .replace(/\r\n?/g, '\n')
+    .replaceAll('\u00A0', ' ')
+    .replace(/^[ \t]+/gm, '');
+  // openpgp reads only the first block.
   const blocks = text.split(BEGIN_KEY).slice(1);
-  const readings = blocks.map((block) =>
-    readKeys({ armoredKeys: BEGIN_KEY + block.replace(/^[ \t]+/gm, '') }),
-  );
+  const readings = blocks.map((block) => readKeys({ armoredKeys: BEGIN_KEY + block }));
   if (blocks.length === 0 && typeof file !== 'string') readings.push(readKeys({ binaryKeys: file }));
   const results = await Promise.allSettled(readings);
   return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));

@@ -63,6 +63,12 @@ export async function updateSharedFile(
   });
 }
 
+/** Whether `folder` holds an index that tfx wrote, and not someone's file of the same name. */
+export function hasOwnIndex(tool: Tool, folder: string): boolean {
+  const text = new View({}).read(join(folder, tool.releases.indexName), Infinity)?.toString() ?? '';
+  return /^{\s*"format": 1,\s*"(name|versions)"/.test(text);
+}
+
 /** `folder` is the tool's own folder in the mirror. */
 export function writeIndex(tool: Tool, folder: string): Promise<void> {
   return updateSharedFile(folder, tool.releases.indexName, () => {

@@ -8,7 +8,7 @@ import type { Platform } from '../../tools/tool.js';
 import { requireExactVersion } from '../add.js';
 import { copyRelease } from './copy-release.js';
 import type { MirroredFile, Wanted } from './copy-release.js';
-import { writeIndex } from './index-file.js';
+import { hasOwnIndex, writeIndex } from './index-file.js';
 
 const PARALLEL_RELEASES = 4;
 
@@ -30,8 +30,7 @@ export async function updateMirror(
   );
   for (const tool of TOOLS) {
     const folder = join(root, tool.name);
-    const isMirrored =
-      distinct.some((each) => each.tool === tool) || existsSync(join(folder, tool.releases.indexName));
+    const isMirrored = distinct.some((each) => each.tool === tool) || hasOwnIndex(tool, folder);
     if (isMirrored && existsSync(folder)) await writeIndex(tool, folder);
   }
   const failures = results.flatMap((result) =>
