@@ -1,5 +1,5 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { lstatSync, rmSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { TfxError } from '../errors.js';
 import type { Context } from '../system/context.js';
 import { decodeText, encodeText, lineEndOf } from '../system/text.js';
@@ -10,30 +10,55 @@ import type { Shell } from './shells.js';
 const BEGIN = '# >>> tfx >>>';
 const END = '# <<< tfx <<<';
 // It takes the line end before it along, so removing the block restores a file that had no final one.
-const BLOCK = new RegExp(`(?:\\r?\\n|^)${BEGIN}\\r?\\n[^]*?${END}(?:\\r?\\n|$)`);
+const BLOCK = new RegExp(`(?:\\r\\n(?=${BEGIN}\\r)|\\n|^)${BEGIN}\\r?\\n[^]*?${END}(?:\\r?\\n|$)`);
 
 /** The lines that put the shims on PATH. */
 export function activationLines({ paths }: Context, shell: Shell): string[] {
+  if (paths.shims.includes(delimiter)) {
+    throw new TfxError(
+      'invalid-setting',
+      `${paths.shims} cannot be on PATH, since it holds "${delimiter}".`,
+      {
+        hint: 'Set TFX_HOME to a folder without one.',
+      },
+    );
+  }
   const home = paths.home ? [shell.setVariable('TFX_HOME', paths.home)] : [];
   return [...home, shell.prependToPath(paths.shims)];
 }
 
-function profileOf({ env, paths, view }: Context, shell: Shell): string | undefined {
+/**
+ * Windows has two PowerShells, each with its own folder in Documents, which OneDrive may have moved.
+ * The one that is running puts the Modules in its folder first on PSModulePath.
+ */
+function windowsPowershellFolders({ env, paths }: Context): string[] {
+  const running = (env.PSModulePath ?? '')
+    .split(';')
+    .filter((path) => path.startsWith(paths.userHome) && /PowerShell.Modules$/i.test(path));
+  const usual = ['PowerShell', 'WindowsPowerShell'].map((name) => join(paths.userHome, 'Documents', name));
+  return [...running.map((path) => dirname(path)), ...usual];
+}
+
+/** The files that may hold the block, the one to write first. */
+function profilesOf(context: Context, shell: Shell): string[] {
+  const { env, paths, view } = context;
   const inHome = (name: string): string => join(paths.userHome, name);
   const configHome = env.XDG_CONFIG_HOME || inHome('.config');
-  const powershellFolder =
-    process.platform === 'win32' ? inHome('Documents/PowerShell') : join(configHome, 'powershell');
+  const powershellFolders =
+    process.platform === 'win32' ? windowsPowershellFolders(context) : [join(configHome, 'powershell')];
   // macOS opens every terminal as a login shell, and bash then reads only the first of these that exists.
   const loginProfiles = ['.bash_profile', '.bash_login', '.profile'].map(inHome);
-  const macProfile = (): string =>
-    loginProfiles.find((path) => view.kind(path) === 'file') ?? loginProfiles[0]!;
+  const macProfiles = (): string[] => [
+    ...loginProfiles.filter((path) => view.kind(path) === 'file'),
+    ...loginProfiles,
+  ];
   return {
-    bash: process.platform === 'darwin' ? macProfile() : inHome('.bashrc'),
-    zsh: join(env.ZDOTDIR || paths.userHome, '.zshrc'),
-    sh: inHome('.profile'),
-    fish: join(configHome, 'fish', 'config.fish'),
-    powershell: join(powershellFolder, 'Microsoft.PowerShell_profile.ps1'),
-    cmd: undefined,
+    bash: process.platform === 'darwin' ? macProfiles() : [inHome('.bashrc')],
+    zsh: [join(env.ZDOTDIR || paths.userHome, '.zshrc'), inHome('.zshrc')],
+    sh: [inHome('.profile')],
+    fish: [join(configHome, 'fish', 'config.fish')],
+    powershell: powershellFolders.map((folder) => join(folder, 'Microsoft.PowerShell_profile.ps1')),
+    cmd: [],
   }[shell.name];
 }
 
@@ -58,7 +83,8 @@ async function editProfile(
   const bytes = Buffer.from(changed, 'latin1');
   const after = isBytes ? bytes : encodeText({ ...decoded, text: bytes.toString() });
   if (after.equals(before)) return false;
-  if (after.length === 0 && view.realpath(path) === path) rmSync(path);
+  // Only a file that tfx made starts with the block.
+  if (after.length === 0 && text.startsWith(BEGIN) && !lstatSync(path).isSymbolicLink()) rmSync(path);
   else await writeAtomically(path, after);
   return true;
 }
@@ -68,17 +94,19 @@ export async function addToProfile(
   context: Context,
   shell: Shell,
 ): Promise<{ path: string; changed: boolean }> {
-  const path = profileOf(context, shell);
+  const [path] = profilesOf(context, shell);
   if (!path) {
     throw new TfxError('no-profile', `${shell.name} has no profile.`, {
       hint: `Add ${context.paths.shims} to the start of Path in the system's environment settings.`,
     });
   }
   const changed = await editProfile(context, path, (text) => {
-    const lines = [BEGIN, ...activationLines(context, shell), END, ''].join(lineEndOf(text));
+    // The other shells would take a carriage return for part of PATH.
+    const lineEnd = shell.name === 'powershell' && text.replace(BLOCK, '').includes('\r\n') ? '\r\n' : '\n';
+    const lines = [BEGIN, ...activationLines(context, shell), END, ''].join(lineEnd);
     const block = Buffer.from(lines).toString('latin1');
     if (BLOCK.test(text)) return text.replace(BLOCK, (old) => old.slice(0, old.indexOf(BEGIN)) + block);
-    return text === '' ? block : text + lineEndOf(text) + block;
+    return context.view.kind(path) === 'absent' ? block : text + lineEnd + block;
   });
   return { path, changed };
 }
@@ -86,7 +114,7 @@ export async function addToProfile(
 /** Takes the block out of every shell's profile. Returns the files that had one. */
 export async function removeFromProfiles(context: Context): Promise<string[]> {
   const restored: string[] = [];
-  for (const path of new Set(SHELLS.flatMap((shell) => profileOf(context, shell) ?? []))) {
+  for (const path of new Set(SHELLS.flatMap((shell) => profilesOf(context, shell)))) {
     const withoutBlock = (text: string): string =>
       text.replace(BLOCK, (block: string, offset: number) => {
         const joinsTwoLines = offset > 0 && text[offset - 1] !== '\n' && offset + block.length < text.length;

@@ -66,10 +66,15 @@ function findShell(nameOrPath: string): Shell | undefined {
 /** The shell that was named or, failing that, the user's own. */
 export function chooseShell(env: Environment, named?: string): Shell {
   const usual = process.platform === 'win32' ? 'powershell' : 'sh';
-  const shell = named === undefined ? (findShell(env.SHELL ?? usual) ?? findShell(usual)) : findShell(named);
+  const own = findShell(env.SHELL ?? usual) ?? findShell(usual)!;
+  if (named === undefined) return own;
+  const shell = findShell(named);
+  // A bare `tfx env` would speak the language of the user's own shell.
+  if (shell?.activation === posix.activation && own.activation !== posix.activation)
+    return { ...shell, activation: `eval "$(tfx env --shell ${shell.name})"` };
   if (shell) return shell;
   const names = SHELLS.map(({ name }) => name);
-  throw new TfxError('unknown-shell', `Unknown shell ${quoted(named!)}.${didYouMean(named!, names)}`, {
+  throw new TfxError('unknown-shell', `Unknown shell ${quoted(named)}.${didYouMean(named, names)}`, {
     hint: `The shells are: ${names.join(', ')}.`,
   });
 }
