@@ -136,7 +136,7 @@ test('what is broken or has no counterpart is named, and the rest is imported', 
   writeFiles(box.home, {
     ...LAYOUTS.tfenv,
     '.tenv/Terraform/1.5.7/terraform': '',
-    '.tenv/Terraform/1.4.0/terraform': tofu,
+    '.tenv/Terraform/1.4.0/terraform': terraform,
     '.tenv/Terraform/version': 'what?',
     '.tenv/remote.yaml': '',
     '.tfswitch.toml': 'bin = ',
