@@ -73,7 +73,19 @@ test('local values that loop or multiply are unknown', () => {
   const doubling = Array.from({ length: 15 }, (_, n) => `d${n + 1} = "${`\${local.d${n}}`.repeat(9)}"`);
   const { body } = parseNative(['a = local.b', 'b = local.a', 'd0 = "x"', ...doubling].join('\n'));
   const scope = scopeWithLocals(() => body.attributes);
-  assert.deepEqual(['a', 'd1', 'd15'].map(scope.local), [undefined, 'x'.repeat(9), undefined]);
+  assert.deepEqual(
+    ['a', 'd1', 'd15'].map((name) => scope.local(name)),
+    [undefined, 'x'.repeat(9), undefined],
+  );
+});
+
+test('a long chain of deep local values overflows no stack', () => {
+  const nested = (open, close, depth) => (inner) => open.repeat(depth) + inner + close.repeat(depth);
+  for (const wrap of [nested('[', ']', 124), nested('"a${', '}"', 62), nested('!', '', 124), String]) {
+    const lines = Array.from({ length: 400 }, (_, n) => `a${n} = ${wrap(`local.a${n + 1}`)}`);
+    const { body } = parseNative(lines.join('\n'));
+    assert.equal(scopeWithLocals(() => body.attributes).local('a0'), undefined);
+  }
 });
 
 test('the syntax of Terraform 0.11 is read', () => {

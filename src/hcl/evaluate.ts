@@ -4,12 +4,13 @@ export type Value = Scalar | Value[] | Map<string, Value>;
 
 /** What an expression may refer to. Whatever is undefined cannot be determined. */
 export interface Scope {
-  local?(name: string): Value | undefined;
+  local?(name: string, depth?: number): Value | undefined;
   call?(name: string, args: Value[]): Value | undefined;
 }
 
 const MAX_TEXT_LENGTH = 64 * 1024;
-const MAX_LOCALS_CHAIN = 16;
+/** Counted through local values too, so that a chain of them cannot overflow the stack. */
+const MAX_DEPTH = 256;
 
 export function asText(value: Value | undefined): string | undefined {
   return value === undefined || typeof value === 'object' ? undefined : String(value);
@@ -60,8 +61,9 @@ function allKnown<From, To>(items: From[], convert: (item: From) => To | undefin
 }
 
 /** The value of a constant expression, or undefined where it cannot be determined. */
-export function evaluate(expression: Expression, scope: Scope = {}): Value | undefined {
-  const valueOf = (inner: Expression): Value | undefined => evaluate(inner, scope);
+export function evaluate(expression: Expression, scope: Scope = {}, depth = 0): Value | undefined {
+  if (depth > MAX_DEPTH) return undefined;
+  const valueOf = (inner: Expression): Value | undefined => evaluate(inner, scope, depth + 1);
   switch (expression.kind) {
     case 'literal':
       return expression.value;
@@ -87,13 +89,10 @@ export function evaluate(expression: Expression, scope: Scope = {}): Value | und
       const { collection } = expression;
       const key = asText(valueOf(expression.key));
       if (key === undefined) return undefined;
-      if (collection.kind === 'variable' && collection.name === 'local') return scope.local?.(key);
-      const whole = valueOf(collection);
-      return whole instanceof Map
-        ? whole.get(key)
-        : Array.isArray(whole)
-          ? whole[asNumber(key) ?? -1]
-          : undefined;
+      if (collection.kind === 'variable' && collection.name === 'local') return scope.local?.(key, depth + 1);
+      const parent = valueOf(collection);
+      if (parent instanceof Map) return parent.get(key);
+      return Array.isArray(parent) ? parent[asNumber(key) ?? -1] : undefined;
     }
     case 'call': {
       const args = allKnown(expression.args, valueOf);
@@ -117,18 +116,15 @@ export function evaluate(expression: Expression, scope: Scope = {}): Value | und
 export function scopeWithLocals(definitions: () => readonly Attribute[], call?: Scope['call']): Scope {
   let byName: Map<string, Attribute> | undefined;
   const values = new Map<string, Value | undefined>();
-  let chain = 0;
   const scope: Scope = {
     call,
-    local(name) {
-      if (values.has(name) || chain >= MAX_LOCALS_CHAIN) return values.get(name);
+    local(name, depth) {
+      if (values.has(name)) return values.get(name);
       byName ??= new Map(definitions().map((attribute) => [attribute.name, attribute]));
       const definition = byName.get(name);
       // Set first, so that a value that refers to itself is unknown.
       values.set(name, undefined);
-      chain++;
-      values.set(name, definition && evaluate(definition.expression(), scope));
-      chain--;
+      values.set(name, definition && evaluate(definition.expression(), scope, depth));
       return values.get(name);
     },
   };

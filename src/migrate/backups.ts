@@ -22,7 +22,7 @@ export interface Backup {
   files: FileChange[];
 }
 
-/** `pending`: the files may be in either state. `undone`: kept only for the edits that `--force` overwrote. */
+/** `pending`: the files may be in either state. `undone`: kept only because it holds bytes that no file does. */
 export type BackupState = 'pending' | 'applied' | 'undone';
 
 interface Stored {

@@ -100,7 +100,8 @@ export async function settleHashes(
       const error: unknown = outcome.reason;
       if (!(error instanceof TfxError)) throw error;
       const { place, said } = jobs[index]!;
-      said.push({ ...findingFrom(error, 'error'), ...(error.file ? {} : place) });
+      // A server that is down is no fault of any one line, and is reported once.
+      said.push({ ...findingFrom(error, 'error'), ...(error.code.endsWith('-missing') && place) });
     });
     return outcomes.every(({ status }) => status === 'fulfilled');
   };

@@ -211,7 +211,7 @@ async function carryOut(
     version: plan.version,
     providers: ok ? providerChanges(plan.lock, engine) : [],
     findings: uniqueFindings(plan.findings),
-    commands: ok && plan.changes ? nextSteps(plan, engine, platforms, context.cwd) : [],
+    commands: ok && plan.changes ? nextSteps(context, plan, engine, platforms) : [],
   });
   return { ok, changed, engine: engine.name, roots: plans.map(resultOf), edits: ok ? edits : [], backup };
 }

@@ -1,9 +1,11 @@
 // The commands that finish a migration. tfx never runs them: they reach the state, or need a registry.
 import { join } from 'node:path';
 import { LOCK_FILE } from '../project/lock-engine.js';
+import { readTerragruntUnit } from '../project/terragrunt.js';
+import type { Context } from '../system/context.js';
 import { displayPath } from '../system/reporter.js';
 import { shellQuote } from '../system/shell-quote.js';
-import { otherEngine } from '../tools/index.js';
+import { otherEngine, terragrunt } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
 import { traitsOf } from './engine-traits.js';
 import type { Platforms } from './hashes.js';
@@ -18,9 +20,22 @@ function providersLeaving({ lock, sources }: RootPlan): string[] {
 }
 
 /** For a POSIX shell in `cwd`, in the order in which they must run. */
-export function nextSteps(plan: RootPlan, target: Engine, platforms: Platforms, cwd: string): string[] {
+export function nextSteps(
+  { view, cwd }: Context,
+  plan: RootPlan,
+  target: Engine,
+  platforms: Platforms,
+): string[] {
   const pathWord = (path: string): string => shellQuote(displayPath(path, cwd).replace(/^-/, './-'));
-  const engine = plan.folder === cwd ? target.name : `${target.name} -chdir=${pathWord(plan.folder)}`;
+  const isUnit = readTerragruntUnit(view, plan.folder) !== undefined;
+  const run = (args: string): string => {
+    if (plan.folder === cwd) return `${isUnit ? terragrunt.name : target.name} ${args}`;
+    // Terragrunt's own flag for the folder has a different name from one release to the next.
+    const folder = pathWord(plan.folder);
+    return isUnit
+      ? `(cd ${folder} && ${terragrunt.name} ${args})`
+      : `${target.name} -chdir=${folder} ${args}`;
+  };
   const commands: string[] = [];
 
   const leaving = traitsOf(target).translatesState ? [] : providersLeaving(plan);
@@ -28,7 +43,7 @@ export function nextSteps(plan: RootPlan, target: Engine, platforms: Platforms, 
     const addresses = [otherEngine(target), target].map(({ registryHost }) =>
       shellQuote(`${registryHost}/${name}`),
     );
-    commands.push(`${engine} state replace-provider -auto-approve ${addresses.join(' ')}`);
+    commands.push(run(`state replace-provider -auto-approve ${addresses.join(' ')}`));
   }
   if (plan.lock && leaving.length > 0) {
     // `state` refuses to run before the locked providers are installed, and `init` before the state is changed.
@@ -36,9 +51,9 @@ export function nextSteps(plan: RootPlan, target: Engine, platforms: Platforms, 
     commands.unshift(`mv ${lock} ${aside}`);
     commands.push(`mv ${aside} ${lock}`);
   }
-  commands.push(`${engine} init`);
+  commands.push(run('init'));
   if (plan.lock?.moves.some(({ hashes }) => hashes?.length === 0)) {
-    commands.push(`${engine} providers lock ${platforms.names.map((name) => `-platform=${name}`).join(' ')}`);
+    commands.push(run(`providers lock ${platforms.names.map((name) => `-platform=${name}`).join(' ')}`));
   }
   return commands;
 }

@@ -2,9 +2,11 @@
 import { findingFrom, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { dialectOf } from '../project/dialects.js';
+import { lockedEngine } from '../project/lock-engine.js';
 import { providerUses } from '../project/provider-uses.js';
 import type { Requirement } from '../project/requirements.js';
 import { constraintsOn, refusalsOf } from '../resolve/constraints.js';
+import { chooseEngine } from '../resolve/engine.js';
 import { planPin } from '../resolve/pin-edits.js';
 import type { FileEdit } from '../resolve/pin-edits.js';
 import { policyFindings } from '../resolve/policies.js';
@@ -83,7 +85,10 @@ async function fillPlan(context: Context, plan: RootPlan, options: RootOptions):
   const { folder } = plan;
   const survey = surveyRoot(context, folder, engine);
   const { requirements, warnings } = constraintsOn(context, engine, folder);
-  plan.findings = [...warnings, ...survey.findings];
+  // What the other engine would make of the files is no concern of a root that has already left it.
+  const hasArrived =
+    lockedEngine(context.view, folder) === engine && chooseEngine(context, folder, false).engine === engine;
+  plan.findings = [...warnings, ...(hasArrived ? [] : survey.findings)];
 
   const standing = options.spec ? undefined : standingPin(context, engine, folder);
   const spec =
@@ -106,6 +111,10 @@ async function fillPlan(context: Context, plan: RootPlan, options: RootOptions):
   judgeSources(context, plan, options);
   plan.lock = planLock(context, folder, engine, plan.sources);
   plan.changes = plan.fixes.length + plan.pinEdits.length + lockEdits(plan.lock, engine).length > 0;
+  if (plan.changes && !plan.lock && plan.sources.length > 0) {
+    const message = `This root has no lock file, so \`${engine.name} init\` will take the newest providers that it allows.`;
+    plan.findings.push(warning('no-lock-file', message, { file: folder }));
+  }
   // Where nothing would be written, there is nothing to block.
   if (options.force || !plan.changes)
     plan.findings = plan.findings.map((it) => ({ ...it, severity: 'warning' }));

@@ -1,7 +1,16 @@
 // Changes many files as one. Every new file is written out beside its place first; then only renames remain,
 // made back to back with signals held off. If the process dies even there, its pending backup tells the next run
 // what to put back.
-import { chmodSync, chownSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import { setImmediate as nextRound } from 'node:timers/promises';
 import { errorCode, fileError, TfxError, warning } from '../errors.js';
@@ -42,6 +51,7 @@ export function isWithin(path: string, folder: string): boolean {
 
 function stage(path: string, bytes: Buffer): void {
   const [staged, old] = [stagedPath(path), statSync(path, { throwIfNoEntry: false })];
+  mkdirSync(dirname(path), { recursive: true });
   rmSync(staged, { force: true });
   writeFileSync(staged, bytes, { flag: 'wx', flush: true, mode: old?.mode });
   if (!old) return;
@@ -74,12 +84,15 @@ export function moveBackup(backup: Backup, from: BackupState, to: BackupState): 
   );
 }
 
-/** Puts back each file of a pending backup that holds what tfx wrote. A later edit is left alone. */
+/** Puts back each file of a pending backup that holds what tfx wrote. A later edit is left alone, and so is the backup then. */
 export function rollBack(backup: Backup): void {
   const written = backup.files.filter(({ path, after }) => isSame(contentOf(path), after));
   replaceFiles(written.map(({ path, before }) => ({ path, after: before })));
   discardStaged(backup.files);
-  attempt('remove', backupPath(backup, 'pending'), () => rmSync(backupPath(backup, 'pending')));
+  const pending = backupPath(backup, 'pending');
+  const isRestored = backup.files.every(({ path, before }) => isSame(contentOf(path), before));
+  if (isRestored) attempt('remove', pending, () => rmSync(pending));
+  else moveBackup(backup, 'pending', 'undone');
 }
 
 /** Runs `work`, which is synchronous, to its end. A signal that comes meanwhile takes effect afterwards. */

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import test from 'node:test';
 import { LOCK, providersBlock, snapshot } from '../support/migration.js';
 import { condaPath, needs, realProgram } from '../support/optional.js';
-import { HOSTS, startRegistries } from '../support/registries.js';
+import { HOSTS, lockText, startRegistries } from '../support/registries.js';
 import { thisPlatform } from '../support/releases.js';
 import { failed, sandbox, succeeded } from '../support/sandbox.js';
 
@@ -18,6 +18,7 @@ const PAIRS = [
   ['1.5.7', '1.9.1'],
   ['1.15.5', '1.11.5'],
 ];
+const TERRAGRUNTS = ['0.67.16', '1.0.6'];
 
 function providerPath(name, version) {
   const type = name.split('/')[1];
@@ -33,6 +34,7 @@ function providerPath(name, version) {
 const releases = PROVIDERS.flatMap(([name, ...versions]) => versions.map((version) => ({ name, version })));
 const programs = needs(
   ...PAIRS.flatMap(([terraform, tofu]) => [realProgram('terraform', terraform), realProgram('tofu', tofu)]),
+  ...TERRAGRUNTS.map((version) => realProgram('terragrunt', version)),
   ...releases.map(({ name, version }) => providerPath(name, version)),
 );
 
@@ -51,6 +53,12 @@ const requirements = (operator) =>
     ),
   );
 
+function install(box, versions) {
+  for (const [tool, version] of Object.entries(versions)) {
+    box.preinstall(tool, version, `#!/bin/sh\nexec '${realProgram(tool, version)}' "$@"\n`);
+  }
+}
+
 /** A project that Terraform has applied, whose constraints admit the newer providers. */
 async function appliedProject(t, registries, [terraform, tofu]) {
   const box = sandbox(t, {
@@ -61,8 +69,7 @@ async function appliedProject(t, registries, [terraform, tofu]) {
     '../shared/name': 'main.tf',
     '../shared/id/main.tf': `${providersBlock('random = { source = "acme/random" }')}resource "random_id" "c" {\n  byte_length = 4\n}\n`,
   });
-  box.preinstall('terraform', terraform, `#!/bin/sh\nexec '${realProgram('terraform', terraform)}' "$@"\n`);
-  box.preinstall('tofu', tofu, `#!/bin/sh\nexec '${realProgram('tofu', tofu)}' "$@"\n`);
+  install(box, { terraform, tofu });
   succeeded(await box.tfx(['use', 'terraform', terraform]));
   const terraformRun = (...args) => box.shim('terraform', [...args, '-no-color']);
   succeeded(await terraformRun('init'));
@@ -128,6 +135,33 @@ test('migrating real projects', programs, async (t) => {
     succeeded(await box.run(realProgram('tofu', PAIRS[0][1]), ['init']));
     assert.match(box.read(LOCK), /version += "3\.2\.4"/);
   });
+
+  for (const version of TERRAGRUNTS) {
+    await t.test(`a unit of Terragrunt ${version} goes there and back`, async (t) => {
+      const unit = { 'unit/terragrunt.hcl': 'terraform {\n  source = "../../code"\n}\n' };
+      const box = sandbox(t, { env: registries.env, files: unit });
+      const backend = `terraform {\n  backend "local" {\n    path = "${box.root}/state"\n  }\n}\n`;
+      box.write({ '../code/main.tf': `${backend}resource "null_resource" "a" {}\n` });
+      const hashes = registries.terraform.release('hashicorp/null', '3.2.3').hashes;
+      const lock = lockText('terraform', [[`${HOSTS.terraform}/hashicorp/null`, '3.2.3', hashes]]);
+      box.write({ [`unit/${LOCK}`]: lock });
+      install(box, { terraform: '1.15.5', tofu: '1.11.5', terragrunt: version });
+      succeeded(await box.tfx(['use', 'terraform', '1.15.5']));
+      const terragrunt = async (...args) => succeeded(await box.shim('terragrunt', args, { cwd: 'unit' }));
+      await terragrunt('apply', '-auto-approve');
+      for (const [engine, spec] of [
+        ['tofu', '1.11.5'],
+        ['terraform', '1.15.5'],
+      ]) {
+        const { roots } = await box.json(['migrate', engine, spec, '-r']);
+        succeeded(await box.run('sh', ['-ec', roots[0].commands.join('\n')]));
+        await terragrunt('plan', '-detailed-exitcode');
+        await terragrunt('apply', '-auto-approve');
+        assert.ok(box.read(`${box.root}/state`).includes(HOSTS[engine]));
+      }
+      assert.equal(box.read(`unit/${LOCK}`), lock);
+    });
+  }
 
   await t.test('--offline leaves commands that complete the lock file', async (t) => {
     const box = await appliedProject(t, registries, PAIRS[0]);

@@ -31,6 +31,7 @@ export interface Request extends Flags {
 
 type Printer = Omit<Invocation<unknown>, 'args' | 'options'>;
 
+const MAX_LISTED = 50;
 const FORCEABLE = [
   'feature-missing',
   'version-refused',
@@ -42,7 +43,9 @@ function blockedError(errors: Finding[], cwd: string): TfxError {
   const canForce = errors.every(({ code }) => FORCEABLE.includes(code));
   const hint = `Nothing was written.${canForce ? ' `tfx migrate --force` goes on regardless.' : ''}`;
   if (errors.length === 1) return new TfxError(errors[0]!.code, errors[0]!.message, { ...errors[0], hint });
-  const lines = errors.map((error) => `\n    ${describeProblem(error, cwd)}`);
+  const lines = errors.slice(0, MAX_LISTED).map((error) => `\n    ${describeProblem(error, cwd)}`);
+  if (errors.length > MAX_LISTED)
+    lines.push(`\n    and ${errors.length - MAX_LISTED} more, which --json lists`);
   return new TfxError('migration-blocked', `${errors.length} things block the migration:${lines.join('')}`, {
     hint,
   });
