@@ -1,0 +1,82 @@
+// tfx as a library. docs/library.md is its manual.
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { startCall } from './library/call.js';
+import type {
+  Installation,
+  LockMigration,
+  MigrateLockOptions,
+  PolicyVerdict,
+  Resolution,
+  ResolveOptions,
+} from './library/types.js';
+import { LOCK_FILE } from './project/lock-engine.js';
+import { findingData, resolutionData } from './resolve/describe.js';
+import { ensureInstalled as install } from './resolve/ensure.js';
+import { policyFindings } from './resolve/policies.js';
+import { resolveShim, resolveTool } from './resolve/resolve.js';
+import { LAST_USED_FILE, versionFolder } from './store/layout.js';
+import type { Context } from './system/context.js';
+import { decodeText } from './system/text.js';
+import { requireEngine, requireTool } from './tools/index.js';
+import { parseSpec } from './version/spec.js';
+
+export { TfxError } from './errors.js';
+export type * from './library/types.js';
+
+function choose(context: Context, options: ResolveOptions): ReturnType<typeof resolveTool> {
+  const spec = options.spec === undefined ? undefined : parseSpec(options.spec);
+  return options.tool === undefined
+    ? resolveShim(context, 'tf', context.cwd, { spec })
+    : resolveTool(context, requireTool(options.tool), context.cwd, { spec });
+}
+
+/** Which version a folder gets, and why. Installs nothing; asks the index only when nothing installed fits. */
+export async function resolve(options: ResolveOptions = {}): Promise<Resolution> {
+  const { context, warnings } = startCall(options);
+  const resolution = await choose(context, options);
+  return resolutionData({ ...resolution, warnings: [...resolution.warnings, ...warnings] });
+}
+
+/** Resolves, then downloads and verifies that version unless it is on this machine. Run the result's `path`. */
+export async function ensureInstalled(options: ResolveOptions = {}): Promise<Installation> {
+  const { context, warnings } = startCall(options);
+  const resolution = await choose(context, options);
+  const { tool, version, installed, external } = resolution;
+  await install(context, resolution);
+  // The caller runs it past the shim, and `tfx prune` must not take it for unused. The store may be read-only.
+  if (!external)
+    await writeFile(join(versionFolder(context, tool, version), LAST_USED_FILE), '').catch(() => {});
+  const data = resolutionData({ ...resolution, warnings: [...resolution.warnings, ...warnings] });
+  return { ...data, installed: true, downloaded: !installed };
+}
+
+/** Judges the version that `resolve` gives by the user's policy and those of the folders around `cwd`. */
+export async function checkPolicy(options: ResolveOptions = {}): Promise<PolicyVerdict> {
+  const { context } = startCall(options);
+  const { tool, version } = await choose(context, options);
+  const findings = policyFindings(context, tool, version, context.cwd).map(findingData);
+  return { ok: findings.length === 0, tool: tool.name, version, findings };
+}
+
+/** Rewrites a folder's lock file for an engine, keeping every provider's version. It touches no pin. */
+export async function migrateLock(options: MigrateLockOptions): Promise<LockMigration> {
+  const { context, warnings } = startCall(options);
+  const { dryRun, offline, keepHashes, platforms } = options;
+  const target = { engine: requireEngine(String(options.engine)), folder: context.cwd };
+  const { migrateLockFile } = await import('./migrate/migrate.js');
+  const { changed, edits, roots } = await migrateLockFile(context, {
+    ...target,
+    dryRun,
+    offline,
+    keepHashes,
+    platforms,
+  });
+  return {
+    changed,
+    file: join(context.cwd, LOCK_FILE),
+    text: edits[0] ? decodeText(edits[0].after).text : null,
+    providers: roots.flatMap((root) => root.providers),
+    findings: [...roots.flatMap((root) => root.findings), ...warnings].map(findingData),
+  };
+}

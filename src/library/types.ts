@@ -1,0 +1,59 @@
+import type { ProviderChange } from '../migrate/lock-plan.js';
+import type { FindingData, ResolutionData } from '../resolve/describe.js';
+import type { EngineName, ToolName } from '../tools/index.js';
+
+export type { EngineName, FindingData as Finding, ProviderChange, ResolutionData as Resolution, ToolName };
+
+/** What every function takes. */
+export interface CommonOptions {
+  /** The folder to act in. Default: the working directory. */
+  cwd?: string;
+  /** In place of `process.env`. Give it `TFX_HOME` to keep tfx's files apart from the user's. */
+  env?: Readonly<Record<string, string | undefined>>;
+  /** Hears what the command line would say about its progress. Nothing is printed. */
+  onNotice?: (message: string) => void;
+}
+
+export interface ResolveOptions extends CommonOptions {
+  /** Default: the folder's engine, as the `tf` shim chooses it. */
+  tool?: ToolName;
+  /** Such as `1.6.2`, `1.6` or `~> 1.6`. It stands in for the folder's pins. */
+  spec?: string;
+}
+
+export interface Installation extends ResolutionData {
+  installed: true;
+  /** False when it was on this machine already. */
+  downloaded: boolean;
+}
+
+export interface PolicyVerdict {
+  /** True when there are no findings. */
+  ok: boolean;
+  tool: ToolName;
+  version: string;
+  /** Each breach, and whatever is wrong with the files that hold the policies. */
+  findings: FindingData[];
+}
+
+export interface MigrateLockOptions extends CommonOptions {
+  /** The engine whose lock file it is to become. */
+  engine: EngineName;
+  /** Work out the result, and write nothing. */
+  dryRun?: boolean;
+  /** As the flags of `tfx migrate` with these names. */
+  offline?: boolean;
+  keepHashes?: boolean;
+  /** Such as `linux_amd64`. */
+  platforms?: readonly string[];
+}
+
+export interface LockMigration {
+  /** Whether the file changed or, in a dry run, would. False in a folder without one. */
+  changed: boolean;
+  file: string;
+  /** The new text; null when nothing changes. */
+  text: string | null;
+  providers: ProviderChange[];
+  findings: FindingData[];
+}
