@@ -124,7 +124,7 @@ test('of two defaults the later counts, unless a manager is named', async (t) =>
   const box = sandbox(t);
   writeFiles(box.home, { ...LAYOUTS.tfenv, '.tenv/Terraform/version': '1.4' });
   utimesSync(join(box.home, '.tenv/Terraform/version'), 1e9, 1e9);
-  const both = await box.json(['import', '-n']);
+  const both = await box.json(['import', '--dry-run']);
   assert.deepEqual([both.defaults[0].spec, both.warnings[0].code], ['1.5.7', 'import-defaults-differ']);
   // To tenv, 1.4 is 1.4.0.
   assert.equal((await box.json(['import', 'tenv'])).defaults[0].spec, '1.4.0');
@@ -157,6 +157,7 @@ test("tenv's word order works", async (t) => {
   const box = sandbox(t, { env: mirror.env });
   const stdout = async (line) => succeeded(await box.tfx(line.split(' '))).stdout;
   assert.equal(await stdout('tf list-remote --stable'), await stdout('list-remote terraform'));
+  assert.equal(await stdout('version'), await stdout('--version'));
   await stdout('-C . tofu use -w 1.6');
   assert.equal(box.read('.opentofu-version').trim(), '1.6.2');
   assert.match(await stdout('opentofu detect'), /1\.6\.2.tofu\n$/);

@@ -45,7 +45,7 @@ test('a dry run reports the space, and removes nothing', async (t) => {
   const folder = folderOf(box, '1.7.0');
   const bytes = statSync(join(folder, 'tofu')).size + statSync(join(folder, 'receipt.json')).size;
   const before = snapshot(box.tfxHome);
-  assert.match((await box.tfx(['prune', '-n'])).stdout, /1\.7\.0 .* would be removed\nWould free/);
+  assert.match((await box.tfx(['prune', '--dry-run'])).stdout, /1\.7\.0 .* would be removed\nWould free/);
   assert.deepEqual(snapshot(box.tfxHome), before);
   assert.equal((await box.json(['prune'])).freedBytes, bytes);
 });

@@ -27,6 +27,7 @@ export function inOurOrder(args: string[]): string[] {
   );
   const wantsHelp = args.some((word) => ASKS_FOR_HELP.test(word));
   if (first === undefined) return wantsHelp ? args : ['which', '--explain', ...args];
+  if (args[first] === 'version') return ['--version'];
   const tool = findTool(args[first]!);
   if (!tool) return args;
   if (second === undefined && wantsHelp) return ['--help'];

@@ -7,7 +7,7 @@ import { needs } from '../support/optional.js';
 import { sandbox, succeeded } from '../support/sandbox.js';
 import { inTerminal, prepareShell, SHELLS, tmux } from '../support/terminal.js';
 
-const RELEASES = { terraform: ['1.5.7', '1.9.8'], tofu: ['1.6.2', '1.7.3'] };
+const RELEASES = { terraform: ['1.5.7', '1.9.8'], tofu: ['1.6.2', '1.7.3', '1.8.0-rc1'] };
 const ODD_FOLDER = `it's $HOME "é" \\ \`x\` [a] ‘b’ !`;
 const COLOUR = /\[(3[1-6]|2)m/;
 
@@ -78,8 +78,10 @@ for (const [shell, { command, profile, text }] of Object.entries(SHELLS)) {
     const { box } = await prepared(t, shell);
     await inTerminal(box, shell, async (terminal) => {
       await terminal.start('tfx use');
-      await terminal.sees(/terraform 1\.9\.8[^]*tofu 1\.6\.2/);
-      terminal.press('C-c');
+      assert.doesNotMatch(await terminal.sees(/terraform 1\.9\.8[^]*tofu 1\.6\.2/), /rc1/);
+      terminal.type('rc');
+      await terminal.sees(/tofu 1\.8\.0-rc1/);
+      terminal.press('Escape');
       await terminal.sees(/nothing was changed[^]*READY>$/);
       assert.ok(!existsSync(box.path('.terraform-version')));
 

@@ -32,7 +32,7 @@ export const importCommand: CommandDefinition<{ dryRun?: boolean }> = {
   name: 'import',
   arguments: '[manager...]',
   summary: 'Copy versions and defaults from tenv, tfenv, tofuenv, tfswitch, asdf and mise',
-  options: [{ flags: '-n, --dry-run', description: 'show what would be imported' }],
+  options: [{ flags: '--dry-run', description: 'show what would be imported' }],
   examples: [
     ['tfx import', 'from every manager on this machine'],
     ['tfx import tenv --dry-run', 'see what tenv has'],

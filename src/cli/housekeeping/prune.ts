@@ -32,7 +32,7 @@ export const pruneCommand: CommandDefinition<PruneOptions> = {
     },
     { flags: '--keep <count>', description: 'keep this many of each tool, the last used first' },
     { flags: '-r, --recursive', description: 'also keep what every root below this folder needs' },
-    { flags: '-n, --dry-run', description: 'show what would be removed' },
+    { flags: '--dry-run', description: 'show what would be removed' },
   ],
   examples: [
     ['tfx prune --unused-for 30d --dry-run', 'see what a month has not touched'],

@@ -15,6 +15,8 @@ interface Choice {
   value: { tool: Tool; version: string };
   /** What a search is matched against. */
   words: string[];
+  /** Shown only to a search that names a prerelease. */
+  isHidden: boolean;
 }
 
 async function choicesFor(context: Context, tool: Tool, askIndex: boolean): Promise<Choice[]> {
@@ -22,14 +24,19 @@ async function choicesFor(context: Context, tool: Tool, askIndex: boolean): Prom
   // Without an index there is still what is installed.
   const released = askIndex ? await releasedVersions(context, tool).catch(() => []) : [];
   const { requirements } = constraintsOn(context, tool, context.cwd);
-  const stable = released.filter((version) => !isPrerelease(version));
-  return newestFirst([...installed, ...stable]).map((version) => {
+  return newestFirst([...installed, ...released]).map((version) => {
     const notes = [
       ...(installed.includes(version) ? ['installed'] : []),
       ...(refusalsOf(requirements, version).length > 0 ? ['refused here'] : []),
     ];
     const name = `${tool.name} ${version}${notes.length > 0 ? `  (${notes.join(', ')})` : ''}`;
-    return { name, value: { tool, version }, words: [tool.name, ...tool.aliases, version, ...notes] };
+    const words = [tool.name, ...tool.aliases, version, ...version.split('-').slice(1), ...notes];
+    return {
+      name,
+      value: { tool, version },
+      words,
+      isHidden: isPrerelease(version) && !installed.includes(version),
+    };
   });
 }
 
@@ -50,15 +57,28 @@ export async function pickVersion(context: Context): Promise<ToolAndSpec> {
 
   const source = (typed = ''): Choice[] => {
     const terms = typed.toLowerCase().split(/[\s@]+/);
-    return choices.filter(({ words }) => terms.every((term) => words.some((word) => word.startsWith(term))));
+    const wantsPrereleases = /-|\b(alpha|beta|rc)/i.test(typed);
+    return choices
+      .filter(({ isHidden }) => wantsPrereleases || !isHidden)
+      .filter(({ words }) => terms.every((term) => words.some((word) => word.startsWith(term))));
   };
   const { default: search } = await import('@inquirer/search');
+  const escape = new AbortController();
+  const onKey = (_text: unknown, key?: { name?: string }): void => {
+    if (key?.name === 'escape') escape.abort();
+  };
+  process.stdin.on('keypress', onKey);
   try {
     const message = 'Which version? Type to search:';
-    const { tool, version } = await search({ message, source, pageSize: 12 }, { output: process.stderr });
+    const { tool, version } = await search(
+      { message, source, pageSize: 12 },
+      { output: process.stderr, signal: escape.signal },
+    );
     return { tool, spec: parseSpec(version) };
   } catch (cause) {
-    if ((cause as Error).name !== 'ExitPromptError') throw cause;
+    if ((cause as Error).name !== 'ExitPromptError' && !escape.signal.aborted) throw cause;
     throw new TfxError('cancelled', 'Cancelled; nothing was changed.', { cause });
+  } finally {
+    process.stdin.off('keypress', onKey);
   }
 }
