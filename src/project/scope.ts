@@ -14,7 +14,17 @@ export interface Scope {
 
 export const DOWNLOAD_FOLDERS: readonly string[] = ['.terragrunt-cache', '.terraform'];
 
-export function scopeOf({ view, paths, cwd }: Context, folder: string): Scope {
+const adoptions = ({ view }: Context): Map<string, string> =>
+  view.once('adoptions', () => new Map<string, string>());
+
+/** For downloaded code whose path does not show what it was downloaded for. */
+export function treatAsDownloadedFor(context: Context, folder: string, anchor: string): void {
+  adoptions(context).set(folder, anchor);
+}
+
+export function scopeOf(context: Context, start: string): Scope {
+  const { view, paths, cwd } = context;
+  const folder = adoptions(context).get(start) ?? start;
   return view.once(`scope ${folder}`, () => {
     const download = foldersUpFrom(folder).findLast((each) => DOWNLOAD_FOLDERS.includes(basename(each)));
     const anchor = download ? dirname(download) : folder;

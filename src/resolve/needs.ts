@@ -30,6 +30,7 @@ export function resolveNeeds(context: Context, folder: string): Promise<Resoluti
 
 /** Whether a tool is the folder's engine, or something there asks for a version of it. */
 export function usesTool(context: Context, tool: Tool, folder: string): boolean {
+  if (shimsUsedIn(context, folder).includes(tool.name)) return true;
   return (
     chooseEngine(context, folder, true).engine === tool || findRequest(context, tool, folder) !== undefined
   );

@@ -15,7 +15,8 @@ import { isEngine } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
 import { runsRegardless } from './call.js';
 import type { Call } from './call.js';
-import { terragruntVariables, unitsOwnProgram } from './terragrunt.js';
+import { errandOfTf, terragruntVariables } from './terragrunt.js';
+import type { Errand } from './terragrunt.js';
 
 export interface LaunchRequest {
   shim: ShimName;
@@ -104,15 +105,19 @@ export async function planLaunch(
   if (context.view.variable(IDENTIFYING_VARIABLE)) {
     throw new TfxError('shim-loop', 'A program on PATH leads back to this shim.');
   }
-  const folder = calledFolder(context, request.shim, request.call);
-  const choice = request.shim === 'tf' ? unitsOwnProgram(context, folder) : undefined;
-  if (choice?.program)
-    return { context, program: choice.program, variables: {}, warnings: [], initWarnings: [] };
+  const called = calledFolder(context, request.shim, request.call);
+  const errand: Errand =
+    request.shim === 'tf'
+      ? await errandOfTf(context, called, request.call)
+      : { shim: request.shim, folder: called, warnings: [] };
+  const { shim, folder, program } = errand;
+  if (program) return { context, program, variables: {}, warnings: [], initWarnings: [] };
 
-  const resolution = await resolveShim(context, choice?.shim ?? request.shim, folder, {
+  const resolution = await resolveShim(context, shim, folder, {
     lenient: runsRegardless(request.call),
     beforeIndex: (tool) => checkMayInstall(context, request, folder, tool),
   });
+  resolution.warnings.push(...errand.warnings);
   if (resolution.installed) return planFor(context, resolution, folder);
 
   checkMayInstall(context, request, folder, resolution.tool, resolution.version);

@@ -1,39 +1,87 @@
 import { isAbsolute, join, resolve } from 'node:path';
-import { TfxError } from '../errors.js';
-import { scopeOf } from '../project/scope.js';
+import { TfxError, warning } from '../errors.js';
+import type { Finding } from '../errors.js';
+import { scopeOf, treatAsDownloadedFor } from '../project/scope.js';
 import { readTerragruntUnit } from '../project/terragrunt.js';
+import { PROJECT_FILE } from '../settings/files.js';
 import type { Context } from '../system/context.js';
-import { SHIM_NAMES } from '../tools/index.js';
+import { ENGINES, SHIM_NAMES } from '../tools/index.js';
 import type { ShimName } from '../tools/index.js';
+import type { Call } from './call.js';
 
-// The second is what Terragrunt called it before 0.73.
+// The second is what older Terragrunts call it.
 const BINARY_VARIABLES = ['TG_TF_PATH', 'TERRAGRUNT_TFPATH'];
 
-/** Tells the `tf` shim that it stands in for Terragrunt's default, not for the user's choice. */
-const HANDED_OVER = '_TFX_HANDED_TO_TERRAGRUNT';
+/** Holds the folder that Terragrunt was started for. It tells `tf` that no user chose it. */
+const HANDED_OVER = '_TFX_TERRAGRUNT_FOLDER';
+
+/** Terragrunt asks the engine's version once for all units in which the files listed here are alike. */
+const VERSION_FILES_VARIABLE = 'TG_VERSION_MANAGER_FILE_NAME';
+const PIN_FILES = [
+  ...ENGINES.map(({ versionFile }) => versionFile),
+  PROJECT_FILE,
+  '.tool-versions',
+  'mise.toml',
+  '.mise.toml',
+];
+const VERSION_FILES = [
+  'terragrunt.hcl',
+  ...['', '../', '../../', '../../../'].flatMap((up) => PIN_FILES.map((name) => up + name)),
+];
+
+/** Terragrunt leaves this in each folder that it copies a module to. */
+const COPY_MARK = '.terragrunt-module-manifest';
 
 /**
  * Terragrunt prefers a `tofu` on PATH, and with our shims there always is one. Handing it `tf` gives each
  * unit its own engine instead.
  */
 export function terragruntVariables({ view, paths }: Context, folder: string): Record<string, string> {
-  if (BINARY_VARIABLES.some((name) => view.variable(name))) return {};
-  if (readTerragruntUnit(view, folder)?.choosesBinary) return {};
   const shim = join(paths.shims, process.platform === 'win32' ? 'tf.cmd' : 'tf');
-  return { ...Object.fromEntries(BINARY_VARIABLES.map((name) => [name, shim])), [HANDED_OVER]: '1' };
+  // A hook may start Terragrunt again, with the variables that were set here.
+  const isNested = view.variable(HANDED_OVER) !== undefined;
+  if (!isNested && BINARY_VARIABLES.some((name) => view.variable(name))) return {};
+  if (isNested) return { [HANDED_OVER]: folder };
+  if (readTerragruntUnit(view, folder)?.choosesBinary) return {};
+  return {
+    ...Object.fromEntries(BINARY_VARIABLES.map((name) => [name, shim])),
+    [VERSION_FILES_VARIABLE]: view.variable(VERSION_FILES_VARIABLE) ?? VERSION_FILES.join(),
+    [HANDED_OVER]: folder,
+  };
+}
+
+/** What a call of `tf` stands for: a shim in a folder, or a program that the unit names. */
+export interface Errand {
+  shim: ShimName;
+  folder: string;
+  program?: string;
+  warnings: Finding[];
+}
+
+/** A run over many units starts by asking the version at the top, where no engine may be wanted at all. */
+async function firstUnitBelow(context: Context, top: string): Promise<string | undefined> {
+  const { findRoots } = await import('../project/roots.js');
+  const roots = await findRoots(context, top).catch(() => []);
+  return roots.find((root) => readTerragruntUnit(context.view, root));
+}
+
+/** With a download folder of the user's choosing, the path does not lead back to the unit. */
+function adoptStrayCopy(context: Context, folder: string, startedIn: string): Finding[] {
+  const { view } = context;
+  if (scopeOf(context, folder).anchor !== folder || view.kind(join(folder, COPY_MARK)) !== 'file') return [];
+  treatAsDownloadedFor(context, folder, startedIn);
+  if (readTerragruntUnit(view, startedIn)) return [];
+  const message = `Terragrunt's download folder hides which unit this is, so the pins of ${startedIn} apply.`;
+  return [warning('terragrunt-unit-unknown', message)];
 }
 
 /**
- * In a run over many units, the variable above overrules each unit's `terraform_binary`. So `tf` honours
- * that itself, but only under Terragrunt, which would have run the same program.
+ * The variables above overrule each unit's `terraform_binary`. So `tf` honours that itself, but only under
+ * Terragrunt, which would have run the same program.
  */
-export function unitsOwnProgram(
-  context: Context,
-  folder: string,
-): { shim?: ShimName; program?: string } | undefined {
-  if (!context.view.variable(HANDED_OVER)) return undefined;
+function unitsChoice(context: Context, folder: string): Pick<Errand, 'shim' | 'program'> {
   const binary = readTerragruntUnit(context.view, scopeOf(context, folder).anchor)?.binary;
-  if (!binary) return undefined;
+  if (!binary) return { shim: 'tf' };
   const { value, file, line } = binary;
   if (value === undefined) {
     throw new TfxError(
@@ -46,7 +94,21 @@ export function unitsOwnProgram(
       },
     );
   }
-  const isPath = isAbsolute(value) || /[/\\]/.test(value);
   const shim = SHIM_NAMES.find((name) => value === name || value === join(context.paths.shims, name));
-  return shim ? { shim } : { program: isPath ? resolve(folder, value) : value };
+  if (shim) return { shim };
+  return { shim: 'tf', program: isAbsolute(value) || /[/\\]/.test(value) ? resolve(folder, value) : value };
+}
+
+export async function errandOfTf(context: Context, called: string, call: Call): Promise<Errand> {
+  const { view } = context;
+  const startedIn = view.variable(HANDED_OVER);
+  if (!startedIn) return { shim: 'tf', folder: called, warnings: [] };
+
+  const warnings = adoptStrayCopy(context, called, startedIn);
+  let folder = called;
+  if (!readTerragruntUnit(view, scopeOf(context, called).anchor)) {
+    view.markUnrepeatable();
+    if (call.asksVersion) folder = (await firstUnitBelow(context, called)) ?? called;
+  }
+  return { ...unitsChoice(context, folder), folder, warnings };
 }

@@ -1,0 +1,141 @@
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { startMirror } from '../support/mirror.js';
+import { needs, realProgram } from '../support/optional.js';
+import { sandbox, standIn, succeeded } from '../support/sandbox.js';
+
+const real = (tool, version) => ({ version, program: realProgram(tool, version) });
+const RELEASES = {
+  terraform: [real('terraform', '1.5.7'), real('terraform', '1.9.8'), '1.99.0'],
+  tofu: [real('tofu', '1.9.1')],
+  terragrunt: [real('terragrunt', '0.67.16'), real('terragrunt', '1.0.6')],
+};
+const programs = Object.values(RELEASES).flatMap((list) => list.flatMap(({ program }) => program ?? []));
+
+// State is kept beside the unit, and records the version that wrote it.
+const MODULE = 'terraform {\n  backend "local" {}\n}\nresource "terraform_data" "a" {}\n';
+const STATE =
+  'remote_state {\n  backend = "local"\n  config = { path = "${get_terragrunt_dir()}/state.json" }\n}\n';
+const unit = (name, { hcl = '', ...files } = {}) =>
+  Object.fromEntries(
+    Object.entries({ 'terragrunt.hcl': STATE + hcl, 'main.tf': MODULE, ...files }).map(([file, text]) => [
+      `${name}/${file}`,
+      text,
+    ]),
+  );
+
+describe('the real Terragrunt', needs(...programs), () => {
+  const cleanUps = [];
+  let mirror;
+  before(async () => (mirror = await startMirror({ after: (cleanUp) => cleanUps.push(cleanUp) }, RELEASES)));
+  after(() => Promise.all(cleanUps.map((cleanUp) => cleanUp())));
+
+  async function setUp(t, files) {
+    const box = sandbox(t, {
+      env: { ...mirror.env, TG_NON_INTERACTIVE: 'true', TERRAGRUNT_NON_INTERACTIVE: 'true' },
+      files,
+    });
+    succeeded(await box.tfx(['setup']));
+    mirror.requests.length = 0;
+    box.appliedBy = (name) => JSON.parse(box.read(`${name}/state.json`)).terraform_version;
+    box.engines = () =>
+      ['terraform', 'tofu'].flatMap((tool) => {
+        const folder = join(box.tfxHome, 'versions', tool);
+        return existsSync(folder)
+          ? readdirSync(folder)
+              .filter((name) => !name.startsWith('.'))
+              .map((name) => `${tool} ${name}`)
+          : [];
+      });
+    return box;
+  }
+
+  for (const [version, everyUnit] of [
+    ['0.67.16', ['run-all']],
+    ['1.0.6', ['run', '--all']],
+  ]) {
+    const pin = { '.terragrunt-version': version };
+    const onPath = (box) => {
+      // conda-forge's build calls itself "latest", so a wrapper answers for its version.
+      const wrapper = `#!/bin/sh\n[ "$1" != --version ] || exec echo terragrunt version v${version}\nexec '${realProgram('terragrunt', version)}' "$@"\n`;
+      box.write({ '../bin/terragrunt': wrapper });
+      return { PATH: `${box.env.PATH}:${box.home}/bin` };
+    };
+
+    test(`${version} gives each unit of a parallel run its own engine, on an empty store`, async (t) => {
+      const constrained = (constraint) => `terraform_version_constraint = "${constraint}"\n`;
+      const box = await setUp(t, {
+        ...pin,
+        ...unit('a', { '.terraform-version': '1.5.7', hcl: constrained('< 1.6') }),
+        ...unit('b', { '.opentofu-version': '1.9.1', hcl: constrained('= 1.9.1') }),
+        ...unit('c', { hcl: constrained('~> 1.9.5') }),
+        ...unit('d', { '.terraform-version': '1.5.7' }),
+        ...unit('e', { hcl: 'terraform_binary = "tofu"\n' }),
+      });
+      succeeded(await box.shim('terragrunt', [...everyUnit, 'apply']));
+      assert.deepEqual([...'abcde'].map(box.appliedBy), ['1.5.7', '1.9.1', '1.9.8', '1.5.7', '1.9.1']);
+      assert.deepEqual(box.engines(), ['terraform 1.5.7', 'terraform 1.9.8', 'tofu 1.9.1']);
+      assert.equal(mirror.downloads().length, 4);
+    });
+
+    test(`${version} from PATH ignores a downloaded module's pin, and never fetches OpenTofu for Terraform`, async (t) => {
+      const source = 'terraform {\n  source = "../module"\n  include_in_copy = [".opentofu-version"]\n}\n';
+      const files = {
+        '.terraform-version': '1.5.7',
+        'live/terragrunt.hcl': STATE + source,
+        'module/main.tf': MODULE,
+        'module/.opentofu-version': '1.9.1',
+      };
+      const box = await setUp(t, files);
+      succeeded(await box.shim('terragrunt', ['apply', '-auto-approve'], { cwd: 'live', env: onPath(box) }));
+      assert.ok(
+        readdirSync(box.path('live'), { recursive: true }).some((name) => name.endsWith('.opentofu-version')),
+      );
+      assert.equal(box.appliedBy('live'), '1.5.7');
+      assert.deepEqual(
+        mirror.requests.filter((path) => !path.startsWith('/terraform/')),
+        [],
+      );
+    });
+
+    test(`${version} keeps the unit's pin with a download folder elsewhere`, async (t) => {
+      const box = await setUp(t, {
+        'live/.opentofu-version': '1.9.1',
+        'live/terragrunt.hcl': `${STATE}terraform {\n  source = "../module"\n}\n`,
+        'module/main.tf': MODULE,
+      });
+      const env = {
+        ...onPath(box),
+        TG_DOWNLOAD_DIR: join(box.root, 'downloads'),
+        TERRAGRUNT_DOWNLOAD: join(box.root, 'downloads'),
+      };
+      succeeded(await box.shim('terragrunt', ['apply', '-auto-approve'], { cwd: 'live', env }));
+      assert.deepEqual(
+        [box.appliedBy('live'), box.engines(), existsSync(env.TG_DOWNLOAD_DIR)],
+        ['1.9.1', ['tofu 1.9.1'], true],
+      );
+    });
+
+    test(`${version} runs the binary that the user or the unit chose`, async (t) => {
+      const box = await setUp(t, { ...unit('plain'), '../mine': standIn('terraform', '1.2.3') });
+      const mine = join(box.home, 'mine');
+      box.write(unit('own/unit', { hcl: `terraform_binary = "${mine}"\n` }));
+      const runs = [
+        ['plain', [], { TG_TF_PATH: mine, TERRAGRUNT_TFPATH: mine }],
+        ['own/unit', []],
+        ['own', everyUnit],
+      ];
+      for (const [cwd, command, env] of runs) {
+        const { stdout, stderr } = succeeded(
+          await box.shim('terragrunt', [...command, 'plan'], { cwd, env: { ...onPath(box), ...env } }),
+        );
+        assert.match(stdout + stderr, /terraform 1\.2\.3 plan/);
+      }
+      assert.deepEqual(box.engines(), []);
+      // Outside Terragrunt, a project's file never names the program.
+      assert.equal((await box.shim('tf', ['plan'], { cwd: 'own/unit' })).stdout, 'terraform 1.99.0 plan\n');
+    });
+  }
+});
