@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { scopeOf } from '../project/scope.js';
 import { readTerragruntUnit } from '../project/terragrunt.js';
 import type { Context } from '../system/context.js';
@@ -30,8 +31,8 @@ export function resolveNeeds(context: Context, folder: string): Promise<Resoluti
 
 /** Whether a tool is the folder's engine, or something there asks for a version of it. */
 export function usesTool(context: Context, tool: Tool, folder: string): boolean {
-  if (shimsUsedIn(context, folder).includes(tool.name)) return true;
-  return (
-    chooseEngine(context, folder, true).engine === tool || findRequest(context, tool, folder) !== undefined
-  );
+  if (findRequest(context, tool, folder)) return true;
+  const named = readTerragruntUnit(context.view, scopeOf(context, folder).anchor)?.binary?.value;
+  const shim = named === undefined ? 'tf' : basename(named);
+  return shim === 'tf' ? chooseEngine(context, folder, true).engine === tool : shim === tool.name;
 }

@@ -1,0 +1,92 @@
+// The shim, warm and cold, and the CLI's start, with a program that does nothing in the engine's place.
+// TFX_BENCH_TENV and TFX_BENCH_TFENV name those managers' `terraform`, to have them measured too.
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { condaPath, systemProgram } from '../../test/support/optional.js';
+import { requires } from '../../test/support/projects.js';
+import { cli, sandbox, succeeded } from '../../test/support/sandbox.js';
+import { ratioRow, timeInTurns, timeQuickCommands } from './measure.js';
+
+const VERSION = '1.5.7';
+const DEEP = 'pinned/a/b/c/d/e/f';
+const BARE_EXEC = "bash -p -c 'exec PROGRAM'";
+
+/** 20 files of 45 KB in all. As in real modules, several call other modules, so they have to be parsed. */
+function moduleFiles() {
+  const resource = (name) =>
+    `resource "aws_instance" "${name}" {\n  ami           = var.ami\n  instance_type = "t3.micro"\n  tags          = { Name = "\${var.prefix}-${name}" }\n}\n\n`;
+  const call = (name) => `module "${name}" {\n  source  = "acme/network/aws"\n  version = "~> 5.0"\n}\n\n`;
+  const files = { 'module/versions.tf': requires('~> 1.5.0') };
+  for (let file = 0; file < 19; file++) {
+    const resources = Array.from({ length: 17 }, (_, index) => resource(`server_${file}_${index}`));
+    files[`module/part${file}.tf`] = (file % 4 === 0 ? call(`part${file}`) : '') + resources.join('');
+  }
+  return files;
+}
+
+/** Gives each other manager that is at hand the same program. Returns their names and command lines. */
+async function setUpPeers(box, nothing) {
+  const install = (folder) => {
+    mkdirSync(join(box.home, folder), { recursive: true });
+    writeFileSync(join(box.home, folder, 'terraform'), nothing, { mode: 0o755 });
+  };
+  const peers = {};
+  const mise = condaPath('mise', '2026.4.3', 'bin/mise');
+  if (existsSync(mise)) {
+    install(`.local/share/mise/installs/terraform/${VERSION}`);
+    box.write({ 'pinned/.tool-versions': `terraform ${VERSION}\n` });
+    Object.assign(box.env, { MISE_OFFLINE: '1', PATH: `${box.env.PATH}:${dirname(mise)}` });
+    succeeded(await box.run(mise, ['reshim'], { cwd: DEEP }));
+    peers.mise = join(box.home, '.local/share/mise/shims/terraform');
+  }
+  const { TFX_BENCH_TENV: tenv, TFX_BENCH_TFENV: tfenv } = process.env;
+  if (tenv) {
+    install(`.tenv/Terraform/${VERSION}`);
+    box.env.PATH += `:${dirname(tenv)}`;
+    peers.tenv = tenv;
+  }
+  if (tfenv) {
+    install(`.tfenv/versions/${VERSION}`);
+    Object.assign(box.env, { TFENV_CONFIG_DIR: join(box.home, '.tfenv'), TFENV_AUTO_INSTALL: 'false' });
+    peers.tfenv = tfenv;
+  }
+  return peers;
+}
+
+export default async function shimBenchmark(t) {
+  const files = { 'pinned/.terraform-version': `${VERSION}\n`, [`${DEEP}/main.tf`]: 'locals {}\n', ...moduleFiles() };
+  const box = sandbox(t, { files });
+  const nothing = readFileSync(systemProgram('true'));
+  const program = join(box.tfxHome, 'versions/terraform', VERSION, 'terraform');
+  box.preinstall('terraform', VERSION, '#!');
+  writeFileSync(program, nothing);
+  const peers = await setUpPeers(box, nothing);
+  succeeded(await box.tfx(['setup']));
+  // The memo compares a file that was written this instant by its content, which is not the usual case.
+  await setTimeout(100);
+
+  const shim = join(box.shims, 'terraform');
+  function warm(work, folder, aim, others) {
+    const commands = [`bash -p -c 'exec ${program}'`, ...[shim, ...Object.values(others)].map((path) => `'${path}' plan`)];
+    const [bare, ours, ...theirs] = timeQuickCommands(commands, 300, { cwd: box.path(folder), env: box.env });
+    const peerRows = Object.keys(others).map((name, index) => ratioRow(`  ${name}, the same`, BARE_EXEC, [theirs[index], bare]));
+    return [ratioRow(work, BARE_EXEC, [ours, bare], { must: 2.5, aim }), ...peerRows];
+  }
+  // Of the others, only tenv reads required_version unasked.
+  const rows = [
+    ...warm('Warm shim, pinned, six folders deep', DEEP, 1.7, peers),
+    ...warm('Warm shim, required_version among 20 files (45 KB)', 'module', 1.8, peers.tenv ? { tenv: peers.tenv } : {}),
+  ];
+
+  const job = (argv, before) => ({ argv, cwd: box.path('module'), env: box.env, before });
+  const edit = () => appendFileSync(box.path('module/versions.tf'), '# edited\n');
+  const node = (...args) => job([process.execPath, ...args]);
+  const [bare, cold, which, help] = timeInTurns([node('-e', '0'), job([shim, 'plan'], edit), node(cli, 'which'), node(cli, '--help')], 41);
+  return [
+    ...rows,
+    ratioRow('Cold shim on that module, just after an edit', 'node -e 0', [cold, bare], { must: 2.5, aim: 1.5 }),
+    ratioRow('tfx which', 'node -e 0', [which, bare], { must: 3, aim: 2 }),
+    ratioRow('tfx --help', 'node -e 0', [help, bare], { must: 3, aim: 2 }),
+  ];
+}
