@@ -27,7 +27,7 @@ await build({
   target: 'node20.18',
   format: 'cjs',
   mainFields: ['module', 'main'],
-  external: ['undici', 'openpgp', 'tar', 'yauzl', '@inquirer/search', 'cli-progress', 'proper-lockfile'],
+  external: ['undici', 'openpgp', 'tar', 'yauzl', '@inquirer/search', 'cli-progress'],
   define: { 'import.meta.filename': '__filename' },
   logLevel: 'warning',
 });

@@ -11,7 +11,7 @@ packages=(
   terraform-provider-null=3.2.3 terraform-provider-null=3.2.4
   terraform-provider-random=3.6.2 terraform-provider-random=3.7.2
   terraform-provider-local=2.5.2 terraform-provider-local=2.5.3
-  actionlint=1.7.12 mise=2026.4.3 nodejs=24.16.0
+  actionlint=1.7.12 mise=2026.4.3 nodejs=24.16.0 powershell=7.6.6
 )
 
 for package in "${packages[@]}"; do
@@ -19,7 +19,7 @@ for package in "${packages[@]}"; do
   [[ -e $prefix/.complete ]] && continue
   options=(--quiet --yes --prefix "$prefix" --override-channels --channel conda-forge)
   # Go programs are static; the others need their shared libraries.
-  [[ $package == nodejs=* || $package == mise=* ]] || options+=(--no-deps)
+  [[ $package == nodejs=* || $package == mise=* || $package == powershell=* ]] || options+=(--no-deps)
   rm -rf "$prefix"
   micromamba create "${options[@]}" "$package" >/dev/null
   touch "$prefix/.complete"

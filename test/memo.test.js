@@ -123,6 +123,17 @@ describe('the memo', { concurrency: 2 }, () => {
     },
   );
 
+  test("holds no credential from the user's config, yet sees it change", async (t) => {
+    const box = await setUp(t);
+    for (const [index, version] of ['1.5.7', '1.9.8'].entries()) {
+      const config = box.path('../../tfx/config.json');
+      box.write({ [config]: JSON.stringify({ mirror_token: 'hunter2', terraform_default: version }) });
+      utimesSync(config, 1_700_000_000.5 - index, 1_700_000_000.5 - index);
+      assert.deepEqual([await box.call(), await box.call()], [`terraform ${version} cold`, `terraform ${version} warm`]);
+      assert.doesNotMatch(box.read(box.memoFiles()[0]), /hunter2/);
+    }
+  });
+
   test('is done without where it cannot be written', async (t) => {
     const box = await setUp(t, { '.terraform-version': '1.5.7', '../../tfx/cache': 'a file' });
     assert.deepEqual([await box.call(), await box.call()], ['terraform 1.5.7 cold', 'terraform 1.5.7 cold']);

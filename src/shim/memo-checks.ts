@@ -8,6 +8,8 @@ type Seen<Type extends Observation['type']> = Extract<Observation, { type: Type 
 
 export interface CheckOptions {
   cwd: string;
+  /** When it holds a credential, its text is kept out of the memo. */
+  configFile: string;
   /** When the resolution began, in milliseconds. */
   startedAt: number;
   /** Bash compares file times in whole seconds before version 5. */
@@ -28,6 +30,8 @@ const MAX_CONTENT = 512 * 1024;
 const CLOCK_TICK_MS = 25;
 // Bash parses a long condition recursively.
 const TESTS_PER_COMMAND = 200;
+
+const CREDENTIAL = /token|@|\?/i;
 
 class CannotCheck extends Error {}
 
@@ -76,6 +80,7 @@ class CheckWriter {
 
   content({ path, bytes, stats }: Seen<'content'>): void {
     this.covered.add(path);
+    if (path === this.options.configFile && CREDENTIAL.test(bytes.toString())) return this.unchanged({ path, stats });
     const isReadable = !bytes.includes(0);
     const isAffordable = isReadable && this.contentBytes + bytes.length <= CONTENT_BUDGET;
     if (!isAffordable && this.isTimeTelling(stats)) this.tests.add(this.sameTime(path, stats));
@@ -101,7 +106,7 @@ class CheckWriter {
     this.tests.add(`${isExecutable ? '' : '! '}-x ${this.word(path)}`);
   }
 
-  program({ path, stats }: Seen<'program'>): void {
+  unchanged({ path, stats }: { path: string; stats: Stats }): void {
     if (this.isRecent(stats)) throw new CannotCheck();
     this.covered.add(path);
     this.tests.add(this.sameTime(path, stats));
@@ -165,7 +170,7 @@ export function checksFor(observations: Observation[], options: CheckOptions): C
     for (const seen of contents) writer.content(seen);
     for (const seen of all('silence')) writer.silence(seen, readInFull.has(seen.path));
     for (const seen of all('executable')) writer.executable(seen);
-    for (const seen of all('program')) writer.program(seen);
+    for (const seen of all('program')) writer.unchanged(seen);
     for (const seen of all('realpath')) writer.realpath(seen);
     for (const { path, kind } of all('kind')) writer.kind(path, kind);
     for (const seen of all('listing')) {

@@ -75,13 +75,13 @@ export function saveMemo(
   file: string,
   plan: LaunchPlan,
   request: LaunchRequest,
-  options: Omit<CheckOptions, 'cwd'>,
+  options: Omit<CheckOptions, 'cwd' | 'configFile'>,
 ): void {
   if (request.shim === 'terragrunt' && request.call.folder !== undefined) return;
-  const { view, cwd } = plan.context;
+  const { view, cwd, paths } = plan.context;
   view.read(packageFile('dist/build-id'));
   view.program(process.execPath);
-  const checks = checksFor(view.observations, { ...options, cwd });
+  const checks = checksFor(view.observations, { ...options, cwd, configFile: paths.configFile });
   if (!checks) return;
 
   // One chain that ends in the answer: a memo that is cut short anywhere gives none.

@@ -14,7 +14,7 @@ import { refreshed } from '../../system/context.js';
 import type { Context } from '../../system/context.js';
 import { displayPath } from '../../system/reporter.js';
 import { writeAtomically } from '../../system/write-file.js';
-import { isEngine } from '../../tools/index.js';
+import { isEngine, requireEngine } from '../../tools/index.js';
 import type { ShimName, Tool } from '../../tools/index.js';
 import { ANY_STABLE } from '../../version/spec.js';
 import { parseToolAndSpec } from '../arguments.js';
@@ -90,6 +90,10 @@ export const useCommand: CommandDefinition<UseOptions> = {
         ? await (await import('./picker.js')).pickVersion(context)
         : parseToolAndSpec(args[0], args[1]);
     const { tool, spec } = named;
+    if (migrate) {
+      const { runMigration } = await import('../migration/run.js');
+      return runMigration(invocation, { engine: requireEngine(tool.name), spec });
+    }
 
     const resolution = await chooseVersion(context, named, isGlobal);
     await ensureInstalled(context, resolution);
