@@ -6,6 +6,7 @@ export default typescript.config(
   { ignores: ['dist', '.engines'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ['bin/*.js'], languageOptions: { sourceType: 'commonjs' } },
   {
     files: ['src/**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],

@@ -129,7 +129,10 @@ describe('the memo', { concurrency: 2 }, () => {
       const config = box.path('../../tfx/config.json');
       box.write({ [config]: JSON.stringify({ mirror_token: 'hunter2', terraform_default: version }) });
       utimesSync(config, 1_700_000_000.5 - index, 1_700_000_000.5 - index);
-      assert.deepEqual([await box.call(), await box.call()], [`terraform ${version} cold`, `terraform ${version} warm`]);
+      assert.deepEqual(
+        [await box.call(), await box.call()],
+        [`terraform ${version} cold`, `terraform ${version} warm`],
+      );
       assert.doesNotMatch(box.read(box.memoFiles()[0]), /hunter2/);
     }
   });

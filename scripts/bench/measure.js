@@ -35,13 +35,30 @@ done`;
 /** The same for command lines that take a few milliseconds. Needs bash 5. */
 export function timeQuickCommands(commandLines, rounds, { cwd, env }) {
   const args = ['-c', SHELL_TIMER, 'timer', String(rounds), ...commandLines];
-  const { status, stdout, stderr } = spawnSync('bash', args, { cwd, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
+  const { status, stdout, stderr } = spawnSync('bash', args, {
+    cwd,
+    env,
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   if (status !== 0) throw new Error(`a timed command ended with status ${status}: ${stderr}`);
-  const samples = stdout.trim().split('\n').map((line) => line.split(' ').map(Number));
-  return commandLines.map((_, index) => median(samples.filter(([job]) => job === index + 1).map(([, start, end]) => (end - start) * 1000)));
+  const samples = stdout
+    .trim()
+    .split('\n')
+    .map((line) => line.split(' ').map(Number));
+  return commandLines.map((_, index) =>
+    median(samples.filter(([job]) => job === index + 1).map(([, start, end]) => (end - start) * 1000)),
+  );
 }
 
 export function ratioRow(work, against, [ours, theirs], targets = {}) {
   const shown = (time) => `${time.toFixed(time < 20 ? 2 : 0)} ms`;
-  return { work, against, value: ours / theirs, unit: 'x', ...targets, detail: `${shown(ours)} against ${shown(theirs)}` };
+  return {
+    work,
+    against,
+    value: ours / theirs,
+    unit: 'x',
+    ...targets,
+    detail: `${shown(ours)} against ${shown(theirs)}`,
+  };
 }

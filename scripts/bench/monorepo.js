@@ -8,7 +8,9 @@ function monorepo(t, roots) {
   box.preinstall('terraform', '1.5.7');
   box.write({ '.tfx.json': '{ "policy": { "terraform": { "min": "1.5" } } }' });
   for (let index = 0; index < 10; index++) {
-    box.write({ [`modules/m${index}/main.tf`]: requires('>= 1.3') + 'resource "null_resource" "a" {}\n'.repeat(50) });
+    box.write({
+      [`modules/m${index}/main.tf`]: requires('>= 1.3') + 'resource "null_resource" "a" {}\n'.repeat(50),
+    });
   }
   for (let index = 0; index < roots; index++) {
     const root = `live/team${index % 40}/root${index}`;

@@ -55,7 +55,11 @@ async function setUpPeers(box, nothing) {
 }
 
 export default async function shimBenchmark(t) {
-  const files = { 'pinned/.terraform-version': `${VERSION}\n`, [`${DEEP}/main.tf`]: 'locals {}\n', ...moduleFiles() };
+  const files = {
+    'pinned/.terraform-version': `${VERSION}\n`,
+    [`${DEEP}/main.tf`]: 'locals {}\n',
+    ...moduleFiles(),
+  };
   const box = sandbox(t, { files });
   const nothing = readFileSync(systemProgram('true'));
   const program = join(box.tfxHome, 'versions/terraform', VERSION, 'terraform');
@@ -68,24 +72,40 @@ export default async function shimBenchmark(t) {
 
   const shim = join(box.shims, 'terraform');
   function warm(work, folder, aim, others) {
-    const commands = [`bash -p -c 'exec ${program}'`, ...[shim, ...Object.values(others)].map((path) => `'${path}' plan`)];
+    const commands = [
+      `bash -p -c 'exec ${program}'`,
+      ...[shim, ...Object.values(others)].map((path) => `'${path}' plan`),
+    ];
     const [bare, ours, ...theirs] = timeQuickCommands(commands, 300, { cwd: box.path(folder), env: box.env });
-    const peerRows = Object.keys(others).map((name, index) => ratioRow(`  ${name}, the same`, BARE_EXEC, [theirs[index], bare]));
+    const peerRows = Object.keys(others).map((name, index) =>
+      ratioRow(`  ${name}, the same`, BARE_EXEC, [theirs[index], bare]),
+    );
     return [ratioRow(work, BARE_EXEC, [ours, bare], { must: 2.5, aim }), ...peerRows];
   }
   // Of the others, only tenv reads required_version unasked.
   const rows = [
     ...warm('Warm shim, pinned, six folders deep', DEEP, 1.7, peers),
-    ...warm('Warm shim, required_version among 20 files (45 KB)', 'module', 1.8, peers.tenv ? { tenv: peers.tenv } : {}),
+    ...warm(
+      'Warm shim, required_version among 20 files (45 KB)',
+      'module',
+      1.8,
+      peers.tenv ? { tenv: peers.tenv } : {},
+    ),
   ];
 
   const job = (argv, before) => ({ argv, cwd: box.path('module'), env: box.env, before });
   const edit = () => appendFileSync(box.path('module/versions.tf'), '# edited\n');
   const node = (...args) => job([process.execPath, ...args]);
-  const [bare, cold, which, help] = timeInTurns([node('-e', '0'), job([shim, 'plan'], edit), node(cli, 'which'), node(cli, '--help')], 41);
+  const [bare, cold, which, help] = timeInTurns(
+    [node('-e', '0'), job([shim, 'plan'], edit), node(cli, 'which'), node(cli, '--help')],
+    41,
+  );
   return [
     ...rows,
-    ratioRow('Cold shim on that module, just after an edit', 'node -e 0', [cold, bare], { must: 2.5, aim: 1.5 }),
+    ratioRow('Cold shim on that module, just after an edit', 'node -e 0', [cold, bare], {
+      must: 2.5,
+      aim: 1.5,
+    }),
     ratioRow('tfx which', 'node -e 0', [which, bare], { must: 3, aim: 2 }),
     ratioRow('tfx --help', 'node -e 0', [help, bare], { must: 3, aim: 2 }),
   ];

@@ -80,7 +80,8 @@ class CheckWriter {
 
   content({ path, bytes, stats }: Seen<'content'>): void {
     this.covered.add(path);
-    if (path === this.options.configFile && CREDENTIAL.test(bytes.toString())) return this.unchanged({ path, stats });
+    if (path === this.options.configFile && CREDENTIAL.test(bytes.toString()))
+      return this.unchanged({ path, stats });
     const isReadable = !bytes.includes(0);
     const isAffordable = isReadable && this.contentBytes + bytes.length <= CONTENT_BUDGET;
     if (!isAffordable && this.isTimeTelling(stats)) this.tests.add(this.sameTime(path, stats));

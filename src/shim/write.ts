@@ -31,7 +31,7 @@ function interpreter(context: Context): string {
 /** The shims that this tfx would write, by path. */
 export function expectedShims(context: Context): Map<string, string> {
   const { shims, home = '' } = context.paths;
-  const settings = { node: process.execPath, launcher: packageFile('dist', 'launcher.cjs'), home };
+  const settings = { node: process.execPath, launcher: packageFile('bin', 'launch.js'), home };
   const files = SHIM_NAMES.flatMap((shim): [string, string][] =>
     process.platform === 'win32'
       ? Object.entries(windowsShims(shim, settings))

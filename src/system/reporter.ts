@@ -1,11 +1,12 @@
 import { isAbsolute, relative, sep } from 'node:path';
-import picocolors from 'picocolors';
+import { styleText } from 'node:util';
 import { errorCode, fileError, TfxError } from '../errors.js';
 import type { Finding, Place } from '../errors.js';
 import { printable } from './text.js';
 import type { Environment } from './view.js';
 
-export type Colors = ReturnType<typeof picocolors.createColors>;
+const STYLES = ['red', 'yellow', 'green', 'cyan', 'bold', 'dim'] as const;
+export type Colors = Record<(typeof STYLES)[number], (text: string) => string>;
 
 /** Everything that is not data. The CLI and the shim send it to stderr. */
 export interface Reporter {
@@ -20,7 +21,10 @@ export interface Reporter {
 export const silentReporter: Reporter = { notice() {}, warn() {} };
 
 export function colorsFor(env: Environment, isTerminal: boolean): Colors {
-  return picocolors.createColors(isTerminal && !env.NO_COLOR && env.TERM !== 'dumb');
+  const isWanted = isTerminal && !env.NO_COLOR && env.TERM !== 'dumb';
+  const painter = (style: keyof Colors) => (text: string) =>
+    isWanted ? styleText(style, text, { validateStream: false }) : text;
+  return Object.fromEntries(STYLES.map((style) => [style, painter(style)])) as Colors;
 }
 
 /** Relative where that is easier to read. */
