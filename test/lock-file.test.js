@@ -80,6 +80,7 @@ test('what the engines refuse is refused, with its cause and line', () => {
     ['/acme/a', '/Acme/a', 4, /lower case/],
     [`${OLD}/acme/a`, 'acme/a', 4, /host\/namespace\/type/],
     ['.io/acme/a', '.io:443/acme/a', 4, /host\/namespace\/type/],
+    ['/acme/a', '/\\u0061cme/a', 4, /plain string/],
     ['"1.0.0"', '"v1.0.0"', 5, /"v1.0.0" is not a version/],
     ['"1.0.0"', 'var.a', 5, /plain string/],
     ['  version     = "1.0.0"\n', '', 4, /has no version/],

@@ -105,6 +105,10 @@ export function parseLock(path: string, bytes: Buffer): LockFile {
   const seen = new Set<string>();
   const entries = body.children.map((block) => {
     const entry = { ...readEntry(block, refuse), line: lineAt(block.start) };
+    // The rewrite finds the address by its text.
+    const header = /^provider[ \t]*"([^"]*)"/.exec(text.slice(block.start, block.end));
+    if (header?.[1] !== addressOf(entry))
+      refuse('the address must follow `provider`, as a plain string', block);
     if (seen.has(addressOf(entry))) refuse(`${addressOf(entry)} is listed twice`, block);
     seen.add(addressOf(entry));
     return entry;
