@@ -7,7 +7,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, fileError } from '../errors.js';
 import { hasEnded, ownerName } from './owner.js';
-import { makeFolder } from './scratch.js';
+import { makeFolder } from '../system/write-file.js';
 
 const HEARTBEAT_MS = 1000;
 const SILENT_FOR_MS = 8000;
@@ -74,7 +74,7 @@ export async function withLock<T>(
   waiting: Waiting,
   work: () => Promise<T>,
 ): Promise<T | undefined> {
-  await makeFolder(dirname(path));
+  makeFolder(dirname(path));
   const outcome = await acquire(path, waiting);
   if (outcome !== 'taken') return outcome === 'done' ? undefined : work();
   const heartbeat = setInterval(

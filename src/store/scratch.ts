@@ -1,21 +1,11 @@
-import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, fileError } from '../errors.js';
 import { hasEnded, ownerName } from './owner.js';
 
 const PREFIX = '.tfx-scratch-';
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
-
-/** One level at a time, because Node's recursive mkdir reports a full or read-only disk as "no such file". */
-export async function makeFolder(path: string): Promise<void> {
-  if (existsSync(path)) return;
-  if (dirname(path) !== path) await makeFolder(dirname(path));
-  await mkdir(path).catch((error: unknown) => {
-    if (errorCode(error) !== 'EEXIST') throw fileError('create', path, error);
-  });
-}
 
 /** What cannot be removed now is swept later. */
 function discard(path: string): Promise<void> {

@@ -15,10 +15,10 @@ import {
 import type { Build, Proof, Release } from '../../release/release.js';
 import { KEY_FILE, mirrorSource, releaseFolder, releaseSource } from '../../release/source.js';
 import type { Context } from '../../system/context.js';
-import { writeAtomically } from '../../system/write-file.js';
+import { makeFolder, writeAtomically } from '../../system/write-file.js';
 import type { Tool } from '../../tools/index.js';
 import type { Platform } from '../../tools/tool.js';
-import { makeFolder, renamePatiently, withScratch } from '../scratch.js';
+import { renamePatiently, withScratch } from '../scratch.js';
 import { updateSharedFile } from './index-file.js';
 
 export interface Wanted {
@@ -86,7 +86,7 @@ function fetchBuild(context: Context, release: Release, build: Build, folder: st
     const target = join(folder, releaseFolder(tool, version));
     const path = join(target, archive.name);
     try {
-      await makeFolder(target);
+      makeFolder(target);
       await renamePatiently(archive.path, path);
     } catch (error) {
       throw fileError('write', path, error);
@@ -105,7 +105,7 @@ export async function copyRelease(
   const { tool, version } = wanted;
   const { release, proof, builds, isHeld } = await verifiedRelease(context, wanted, platforms, folder);
   const target = join(folder, releaseFolder(tool, version));
-  await makeFolder(folder);
+  makeFolder(folder);
   const files: MirroredFile[] = [];
   for (const build of builds) {
     const held = await heldBuild(release, build, target);
