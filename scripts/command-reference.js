@@ -4,7 +4,8 @@ import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const inCheckout = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
-const help = (...command) => execFileSync(process.execPath, [inCheckout('bin/tfx.js'), ...command, '--help'], { encoding: 'utf8' });
+const help = (...command) =>
+  execFileSync(process.execPath, [inCheckout('bin/tfx.js'), ...command, '--help'], { encoding: 'utf8' });
 
 export const REFERENCE_FILE = inCheckout('docs/commands.md');
 
@@ -33,10 +34,14 @@ exit status is 0 for success, 1 for failure, and 2 only for "there are changes" 
 export async function commandReference() {
   const overview = help();
   const names = [...overview.matchAll(/^ {2}([a-z][a-z-]+)(?= {2}| [[<])/gm)].map(([, name]) => name);
-  const section = (title, text) => `\n## ${title}\n\n\`\`\`text\n${text.replace(/\nGlobal Options:\n(.+\n)+/, '')}\`\`\`\n`;
-  const sections = names.filter((name) => !['help', 'tfx'].includes(name)).map((name) => section(`tfx ${name}`, help(name)));
+  const section = (title, text) =>
+    `\n## ${title}\n\n\`\`\`text\n${text.replace(/\nGlobal Options:\n(.+\n)+/, '')}\`\`\`\n`;
+  const sections = names
+    .filter((name) => !['help', 'tfx'].includes(name))
+    .map((name) => section(`tfx ${name}`, help(name)));
   const { format } = await import('prettier');
   return format(INTRODUCTION + section('tfx', overview) + sections.join(''), { parser: 'markdown' });
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(REFERENCE_FILE, await commandReference());
+if (process.argv[1] === fileURLToPath(import.meta.url))
+  writeFileSync(REFERENCE_FILE, await commandReference());

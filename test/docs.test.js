@@ -13,14 +13,17 @@ const pages = readdirSync(join(checkout, 'docs')).map((name) => `docs/${name}`);
 test('the command reference is in step with --help, and every command has examples', async () => {
   const reference = readFileSync(REFERENCE_FILE, 'utf8');
   assert.equal(reference, await commandReference(), 'run: node scripts/command-reference.js');
-  for (const { name } of Object.values(COMMAND_GROUPS).flat().filter(({ hidden }) => !hidden)) {
+  for (const { name } of Object.values(COMMAND_GROUPS)
+    .flat()
+    .filter(({ hidden }) => !hidden)) {
     assert.match(reference, new RegExp(`## tfx ${name}\n[^#]*Examples:\n.*tfx ${name}`));
   }
 });
 
 test('the page on settings names every setting', () => {
   const page = read('docs/settings.md');
-  for (const { key } of SETTINGS) assert.ok(page.includes(`\`${key.replace(/^(terraform|tofu|terragrunt)_/, '<tool>_')}\``), key);
+  for (const { key } of SETTINGS)
+    assert.ok(page.includes(`\`${key.replace(/^(terraform|tofu|terragrunt)_/, '<tool>_')}\``), key);
 });
 
 test('every link leads somewhere, and the README lists every page', () => {
@@ -29,7 +32,12 @@ test('every link leads somewhere, and the README lists every page', () => {
       const target = file ? join(dirname(page), file) : page;
       assert.ok(existsSync(join(checkout, target)), `${page}: ${link}`);
       if (!anchor) continue;
-      const headings = [...read(target).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+      const headings = [...read(target).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
       assert.ok(headings.includes(anchor), `${page}: ${link}`);
     }
   }

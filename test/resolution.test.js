@@ -184,6 +184,7 @@ test('when nothing fits, the error lists each constraint and the nearest release
     /main\.tf:3: required_version = ">= 1\.7"\n +m\/v\.tf:2: required_version = "< 1\.9"\n +The nearest releases are 1\.9\.8, 1\.6\.6\./,
   );
   assert.equal(stdout, '');
+  assert.match((await box.tfx(['which', '--explain'])).stdout, /release index +none fits/);
 });
 
 test('downloaded modules count, and are set aside when nothing else would let init -upgrade run', async (t) => {

@@ -43,7 +43,7 @@ export function buildProgram(run: Runner): Command {
   const program = new Command('tfx')
     .description('A version manager for Terraform, OpenTofu and Terragrunt.')
     .version(packageVersion(), '-v, --version')
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: (message, write) => write(`tfx: ${message}`) })
     .showHelpAfterError('  Add --help to see the usage.')
     .helpCommand(true)

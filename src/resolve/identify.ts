@@ -21,7 +21,10 @@ interface CachedIdentity {
 /** Set while a program is asked for its version. If it turns out to call a shim, the shim refuses. */
 export const IDENTIFYING_VARIABLE = '_TFX_IDENTIFYING';
 
-async function askProgram({ env }: Context, path: string): Promise<Identity | undefined> {
+/** For a build that gives no number, as conda-forge's Terragrunt does. It then loses to every other. */
+export const UNKNOWN_VERSION = '0.0.0';
+
+export async function askProgram({ env }: Context, path: string): Promise<Identity | undefined> {
   const { spawnSync } = await import('node:child_process');
   const neutral = Object.entries(env).filter(([name]) => !/^(TF|TG|TERRAGRUNT)_/.test(name));
   const { stdout } = spawnSync(path, ['--version'], {
@@ -33,9 +36,13 @@ async function askProgram({ env }: Context, path: string): Promise<Identity | un
     killSignal: 'SIGKILL',
   });
   for (const tool of TOOLS) {
+    const reported = tool.banner.exec(stdout ?? '')?.[1];
     // A distribution's build of 1.9.8 may call itself 1.9.8-dev.
-    const version = parseVersion(tool.banner.exec(stdout ?? '')?.[1]?.replace(/-dev$|\+.*/, '') ?? '');
-    if (version) return { tool: tool.name, version };
+    if (reported)
+      return {
+        tool: tool.name,
+        version: parseVersion(reported.replace(/-dev$|\+.*/, '')) ?? UNKNOWN_VERSION,
+      };
   }
   return undefined;
 }

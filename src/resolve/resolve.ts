@@ -21,6 +21,8 @@ export interface ResolveOptions {
   lenient?: boolean;
   /** Called before the index is asked. It may throw, to forbid that. */
   beforeIndex?: (tool: Tool) => void;
+  /** Receives each step as it is taken, so that a failure can be explained too. */
+  steps?: Step[];
 }
 
 interface Strategy extends ResolveOptions {
@@ -49,8 +51,7 @@ async function resolve(
   folder: string,
   strategy: Strategy,
 ): Promise<Resolution> {
-  const { spec, preferIndex = false } = strategy;
-  const steps: Step[] = [];
+  const { spec, preferIndex = false, steps = [] } = strategy;
   const request: Request | undefined = spec
     ? { spec, source: { kind: 'argument' } }
     : findRequest(context, tool, folder, steps);
@@ -91,9 +92,10 @@ export async function resolveShim(
 ): Promise<Resolution> {
   if (shim !== 'terraform' && shim !== 'tf') return resolve(context, requireTool(shim), folder, options);
   const choice = chooseEngine(context, folder, shim === 'tf');
-  const resolution = await resolve(context, choice.engine, folder, options);
-  const warnings = [...choice.warnings, ...resolution.warnings];
-  return { ...resolution, warnings, steps: [...choice.steps, ...resolution.steps] };
+  const { steps = [] } = options;
+  steps.push(...choice.steps);
+  const resolution = await resolve(context, choice.engine, folder, { ...options, steps });
+  return { ...resolution, warnings: [...choice.warnings, ...resolution.warnings] };
 }
 
 /**

@@ -56,7 +56,7 @@ async function launch(): Promise<void> {
   const context = createContext({
     env: pass === 'last' ? { ...env, TFX_OFFLINE: 'true' } : env,
     cwd,
-    defaultHome: home === '-' ? undefined : home,
+    defaultHome: home,
   });
   const call = parseCall(shim as ShimName, args);
   const isProbe = call.asksVersion && !process.stderr.isTTY;

@@ -40,7 +40,7 @@ export function expectedShims(context: Context): Map<string, string> {
   return new Map(files.map(([name, text]) => [join(shims, name), text]));
 }
 
-function existingShim({ view }: Context, path: string): string | undefined {
+export function existingShim({ view }: Context, path: string): string | undefined {
   if (view.kind(path) === 'absent') return undefined;
   const isSmall = (view.program(path)?.size ?? 0) <= MAX_SHIM_BYTES;
   const text = isSmall ? view.read(path)?.toString() : undefined;

@@ -1,8 +1,9 @@
 // Installs tfx the ways that people do, outside the checkout, and runs its main job.
 import assert from 'node:assert/strict';
-import { readdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { test } from 'node:test';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { after, test } from 'node:test';
 import { startMirror } from '../support/mirror.js';
 import { needs, realProgram } from '../support/optional.js';
 import { checkout, sandbox, start, succeeded } from '../support/sandbox.js';
@@ -17,24 +18,27 @@ async function run(cwd, command, ...args) {
   return succeeded(await start(command, args, { cwd, env }).done).stdout;
 }
 
-async function pack(box, clone) {
-  await run(clone, 'npm', 'pack', '--pack-destination', box.root);
-  return join(
-    box.root,
-    readdirSync(box.root).find((name) => name.endsWith('.tgz')),
-  );
+const scratch = mkdtempSync(join(tmpdir(), 'tfx-package-'));
+after(() => rmSync(scratch, { recursive: true }));
+
+async function pack() {
+  const clone = join(scratch, 'clone');
+  await run(scratch, 'git', 'clone', '--quiet', checkout, clone);
+  await run(clone, 'npm', 'pack', '--pack-destination', scratch);
+  rmSync(clone, { recursive: true });
+  return join(scratch, readdirSync(scratch)[0]);
 }
 
-const SOURCES = { 'npm pack': pack, 'a git URL': (box, clone) => `git+file://${clone}` };
+let packed;
+const tarball = () => (packed ??= pack());
+const SOURCES = { 'npm pack': tarball, 'a git URL': () => `git+file://${resolve(checkout)}` };
 
 for (const [name, source] of Object.entries(SOURCES)) {
   test(`installed from ${name}, tfx runs its main job`, needs(program), async (t) => {
     const mirror = await startMirror(t, { tofu: [{ version: '1.9.1', program }] });
     const box = sandbox(t, { env: mirror.env, files: { 'main.tf': 'resource "terraform_data" "a" {}\n' } });
-    const [clone, prefix] = [join(box.root, 'clone'), join(box.root, 'prefix')];
-    await run(box.root, 'git', 'clone', '--quiet', checkout, clone);
-    await run(box.root, 'npm', 'install', '--global', '--prefix', prefix, await source(box, clone));
-    rmSync(clone, { recursive: true });
+    const prefix = join(box.root, 'prefix');
+    await run(box.root, 'npm', 'install', '--global', '--prefix', prefix, await source());
     assert.deepEqual(readdirSync(join(prefix, 'bin')), ['tfx']);
 
     const PATH = [join(prefix, 'bin'), dirname(process.execPath), '/usr/bin', '/bin'].join(':');
@@ -46,3 +50,31 @@ for (const [name, source] of Object.entries(SOURCES)) {
     assert.doesNotMatch(stderr, /warning/);
   });
 }
+
+test('a program embeds an engine with the packed library, and type-checks against it', async (t) => {
+  const mirror = await startMirror(t, { tofu: ['1.6.2'] });
+  const box = sandbox(t, { env: mirror.env, files: { '.opentofu-version': '1.6' } });
+  const app = join(box.root, 'app');
+  box.write({
+    [join(app, 'package.json')]: '{ "type": "module" }',
+    [join(app, 'embed.js')]: readFileSync(join(checkout, 'examples/embed.js')),
+  });
+  await run(app, 'npm', 'install', await tarball());
+  const { stdout } = succeeded(
+    await box.run(process.execPath, ['embed.js', box.project, 'plan'], { cwd: app }),
+  );
+  assert.equal(stdout, 'tofu 1.6.2 plan\n');
+
+  const options = [
+    '--noEmit',
+    '--strict',
+    '--checkJs',
+    '--allowJs',
+    '--module',
+    'nodenext',
+    '--types',
+    'node',
+  ];
+  const modules = join(checkout, 'node_modules');
+  await run(app, join(modules, '.bin/tsc'), ...options, '--typeRoots', join(modules, '@types'), 'embed.js');
+});

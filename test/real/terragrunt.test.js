@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { startMirror } from '../support/mirror.js';
 import { needs, realProgram } from '../support/optional.js';
@@ -57,12 +57,7 @@ describe('the real Terragrunt', needs(...programs), () => {
     ['1.0.6', ['run', '--all']],
   ]) {
     const pin = { '.terragrunt-version': version };
-    const onPath = (box) => {
-      // conda-forge's build calls itself "latest", so a wrapper answers for its version.
-      const wrapper = `#!/bin/sh\n[ "$1" != --version ] || exec echo terragrunt version v${version}\nexec '${realProgram('terragrunt', version)}' "$@"\n`;
-      box.write({ '../bin/terragrunt': wrapper });
-      return { PATH: `${box.env.PATH}:${box.home}/bin` };
-    };
+    const onPath = (box) => ({ PATH: `${box.env.PATH}:${dirname(realProgram('terragrunt', version))}` });
 
     test(`${version} gives each unit of a parallel run its own engine, on an empty store`, async (t) => {
       const constrained = (constraint) => `terraform_version_constraint = "${constraint}"\n`;

@@ -6,7 +6,7 @@ import { printable } from '../../system/text.js';
 import { table } from '../table.js';
 
 /** Each place that was consulted and what it said, with the ones that decided marked. */
-export function explanation(shim: string, resolution: Resolution, cwd: string, colors: Colors): string[] {
+export function stepsTable(taken: Step[], cwd: string, colors: Colors): string[] {
   const row = (step: Step, index: number, steps: Step[]): string[] => {
     const heading = steps[index - 1]?.about === step.about ? '' : step.about;
     const place = step.label ?? displayPlace(step, cwd).replace(/^\.\.?(\/\.\.)*$/, '$&/');
@@ -17,10 +17,14 @@ export function explanation(shim: string, resolution: Resolution, cwd: string, c
       ...cells.map(step.decisive ? colors.green : String),
     ];
   };
+  return table(taken.map(row));
+}
+
+export function explanation(shim: string, resolution: Resolution, cwd: string, colors: Colors): string[] {
   return [
     printable(`${shim} runs ${describeResolution(resolution, cwd)}`),
     colors.dim(printable(resolution.path)),
     '',
-    ...table(resolution.steps.map(row)),
+    ...stepsTable(resolution.steps, cwd, colors),
   ];
 }

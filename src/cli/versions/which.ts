@@ -1,9 +1,10 @@
 import { describeResolution, resolutionData } from '../../resolve/describe.js';
+import type { Step } from '../../resolve/resolution.js';
 import { resolveShim } from '../../resolve/resolve.js';
 import { parseShimName } from '../arguments.js';
 import type { CommandDefinition } from '../command.js';
 import { resolveEachRoot, showRoots } from './each-root.js';
-import { explanation } from './explain.js';
+import { explanation, stepsTable } from './explain.js';
 import { RECURSIVE_OPTION } from './roots-table.js';
 
 export const whichCommand: CommandDefinition<{ explain?: boolean; recursive?: boolean }> = {
@@ -28,8 +29,12 @@ export const whichCommand: CommandDefinition<{ explain?: boolean; recursive?: bo
         await resolveEachRoot(context, async (root) => [await resolveShim(context, shim, root)]),
       );
     }
-    const resolution = await resolveShim(context, shim, context.cwd);
-    const data = { ...resolutionData(resolution), ...(options.explain && { steps: resolution.steps }) };
+    const steps: Step[] = [];
+    const resolution = await resolveShim(context, shim, context.cwd, { steps }).catch((error: unknown) => {
+      if (options.explain && !json) output(steps, () => stepsTable(steps, context.cwd, colors));
+      throw error;
+    });
+    const data = { ...resolutionData(resolution), ...(options.explain && { steps }) };
     output(data, () =>
       options.explain ? explanation(shim, resolution, context.cwd, colors) : [resolution.path],
     );
