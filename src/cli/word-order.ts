@@ -3,9 +3,10 @@ import type { Tool } from '../tools/index.js';
 
 const ASKS_FOR_HELP = /^(-h|--help|-v|--version)$/;
 
-// tenv's flags for what tfx does anyway: pin in the working directory, install, and ask the index.
+// tenv's flags for what tfx does anyway: pin in the working directory, install, ask the index, list newest first.
 const REDUNDANT_FLAGS = new Map([
   ['use', ['-w', '--working-dir', '-i', '--install', '-f', '--force-remote']],
+  ['list', ['-d', '--descending']],
   ['list-remote', ['-s', '--stable', '-d', '--descending']],
 ]);
 

@@ -22,6 +22,9 @@ test('import reads what the real mise wrote', needs(mise, ...programs), async (t
   ]) {
     succeeded(await box.run(mise, args));
   }
+  // Both managers must prefer mise's own config to this file.
+  box.write({ '../.tool-versions': 'terraform 1.4.0\n' });
+  assert.match(succeeded(await box.run(mise, ['current', 'terraform'])).stdout, /^1\.5\.7/);
   const { versions, defaults, warnings } = await box.json(['import']);
   assert.deepEqual(
     versions.map(({ version }) => version),
@@ -29,6 +32,7 @@ test('import reads what the real mise wrote', needs(mise, ...programs), async (t
   );
   assert.deepEqual([defaults.map(({ spec }) => spec), warnings], [['1.5'], []]);
 
-  for (const name of ['.local', '.config']) rmSync(join(box.home, name), { recursive: true });
+  for (const name of ['.local', '.config', '.tool-versions'])
+    rmSync(join(box.home, name), { recursive: true });
   assert.match(succeeded(await box.shim('terraform', ['version'])).stdout, /^Terraform v1\.5\.7/);
 });

@@ -9,7 +9,6 @@ import { cli, until, writeFiles } from './sandbox.js';
 export const tmux = systemProgram('tmux');
 export const pwsh = condaPath('powershell', '7.6.6', 'bin', 'pwsh');
 export const PWSH_ENV = {
-  DOTNET_ROOT: condaPath('powershell', '7.6.6', 'lib', 'dotnet'),
   DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
   POWERSHELL_TELEMETRY_OPTOUT: '1',
   POWERSHELL_UPDATECHECK: 'Off',

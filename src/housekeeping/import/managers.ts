@@ -134,8 +134,8 @@ const mise: Manager = {
     const files = named ? [named] : ['config.local.toml', 'config.toml'].map((name) => join(folder, name));
     const shared = miseInstalls(context).length > 0 ? [inHome('.tool-versions')] : [];
     return (
-      firstDefault(context, tool, toolVersions, shared) ??
-      firstDefault(context, tool, miseToml, files.map(inHome))
+      firstDefault(context, tool, miseToml, files.map(inHome)) ??
+      firstDefault(context, tool, toolVersions, shared)
     );
   },
 };
