@@ -62,8 +62,8 @@ export default async function modulesBenchmark(t) {
   const scans = [];
   for (const [name, shape] of Object.entries(SHAPES)) {
     const times = [await timeToRead(shape, SMALL_BYTES), await timeToRead(shape, SMALL_BYTES * LARGER_BY)];
-    // Below a few milliseconds, the ratio is noise.
-    if (times[1] > 5) scans.push(growthRow('Scan 2 MiB of HCL', times, `worst shape (${name}): `));
+    // For a shape that is read in no time, the ratio is noise.
+    if (times[1] > 25) scans.push(growthRow('Scan 2 MiB of HCL', times, `worst shape (${name}): `));
   }
   const migrations = [await timeToMigrate(t, FEW_ROOTS), await timeToMigrate(t, FEW_ROOTS * LARGER_BY)];
   return [
