@@ -69,10 +69,10 @@ const TROUBLES = [
     'shim-tfx-missing',
     'error',
     /gone\.cjs/,
-    (box) => editShim(box, (text) => text.replace('launcher.cjs', 'gone.cjs')),
+    (box) => editShim(box, (text) => text.replace('launch.js', 'gone.cjs')),
   ],
   ['shim-outdated', 'warning', /shim terraform is/, (box) => editShim(box, (text) => `${text}# old\n`)],
-  ['foreign-shim', 'error', /not written by tfx/, (box) => editShim(box, () => '#!/bin/sh\n')],
+  ['foreign-shim', 'error', /tfx did not write it/, (box) => editShim(box, () => '#!/bin/sh\n')],
   [
     'shim-without-bash',
     'warning',

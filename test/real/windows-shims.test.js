@@ -20,7 +20,7 @@ const BAD_OPTIONS = { NODE_OPTIONS: '--require ./missing.js' };
 function withShims(t, settings = {}) {
   const box = sandbox(t, { env: PWSH_ENV, files: { '.terraform-version': '1.5.7', 'a.b/main.tf': '' } });
   box.preinstall('terraform', '1.5.7', ENGINE);
-  const launcher = join(checkout, 'dist/launcher.cjs');
+  const launcher = join(checkout, 'bin/launch.js');
   const shims = join(box.root, "José's $shims");
   writeFiles(
     shims,
@@ -81,6 +81,6 @@ test('Git Bash: arguments, input, status and variables are kept', async (t) => {
 });
 
 test('a shim that has lost tfx says so', async (t) => {
-  const { box } = withShims(t, { launcher: '/gone/launcher.cjs' });
+  const { box } = withShims(t, { launcher: '/gone/launch.js' });
   failed(await box.run('terraform', ['plan']), /cannot find tfx/);
 });

@@ -1,23 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { basename, join } from 'node:path';
-import { SHIM_MARK } from '../../shim/format.js';
 import { pathProblems } from '../../shim/path-status.js';
 import { chooseShell } from '../../shim/shells.js';
-import { expectedShims } from '../../shim/write.js';
+import { existingShim, expectedShims } from '../../shim/write.js';
 import type { Context } from '../../system/context.js';
 import { quoted } from '../../system/text.js';
 import { SHIM_NAMES } from '../../tools/index.js';
 import type { Diagnosis } from './diagnosis.js';
-
-const REWRITE = 'Run `tfx setup`.';
-const MAX_SHIM_BYTES = 64 * 1024;
-
-/** Undefined for a file that tfx did not write. */
-function shimText({ view }: Context, path: string): string | undefined {
-  const isSmall = (view.program(path)?.size ?? 0) <= MAX_SHIM_BYTES;
-  const text = isSmall ? view.read(path)?.toString() : undefined;
-  return text === '' || text?.includes(SHIM_MARK) ? text : undefined;
-}
 
 /** The value of `_tfx_<name>=`, as `shellQuote` wrote it. */
 function assigned(text: string, name: string): string | undefined {
@@ -31,16 +20,14 @@ const interpreterOf = (text: string): string | undefined =>
 /** The message follows the names of the shims that it is about. */
 function examineShim(context: Context, path: string, expected: string): Diagnosis | undefined {
   const { view } = context;
-  const error = (code: string, message: string, fix = REWRITE): Diagnosis => ({
+  const error = (code: string, message: string): Diagnosis => ({
     code,
     severity: 'error',
     message,
-    fix,
+    fix: 'Run `tfx setup`.',
   });
-  if (view.kind(path) === 'absent') return error('shim-missing', 'missing');
-  const text = shimText(context, path);
-  if (text === undefined)
-    return error('foreign-shim', 'not written by tfx', 'Move that elsewhere, then run `tfx setup`.');
+  const text = existingShim(context, path);
+  if (text === undefined) return error('shim-missing', 'missing');
   if (text === '' || !view.program(path)) return error('shim-broken', 'empty, or not executable');
 
   const [shell, node, launcher] = [interpreterOf(text), assigned(text, 'node'), assigned(text, 'launcher')];
@@ -89,7 +76,7 @@ export function examinePath(context: Context): Diagnosis[] {
 export function examineShell(context: Context): Diagnosis[] {
   const { env, view, paths } = context;
   const shell = SHIM_NAMES.map((name) =>
-    interpreterOf(shimText(context, join(paths.shims, name)) ?? ''),
+    interpreterOf(existingShim(context, join(paths.shims, name)) ?? ''),
   ).find((path) => path && view.program(path));
   if (!shell) return [];
   if (!basename(shell).startsWith('bash')) {

@@ -1,8 +1,7 @@
-import { spawnSync } from 'node:child_process';
 import { lstatSync } from 'node:fs';
-import { parse } from 'node:path';
 import { findingFrom, warning } from '../../errors.js';
 import type { Finding } from '../../errors.js';
+import { askProgram, UNKNOWN_VERSION } from '../../resolve/identify.js';
 import { writeUserSetting } from '../../settings/edit.js';
 import { configuredSetting, userConfig } from '../../settings/settings.js';
 import { adoptProgram } from '../../store/adopt.js';
@@ -11,7 +10,7 @@ import { refreshed } from '../../system/context.js';
 import type { Context } from '../../system/context.js';
 import { TOOLS } from '../../tools/index.js';
 import type { Tool, ToolName } from '../../tools/index.js';
-import { compareVersions, parseVersion } from '../../version/version.js';
+import { compareVersions } from '../../version/version.js';
 import type { Manager, PeerProgram } from './manager.js';
 
 export interface ImportedVersion extends PeerProgram {
@@ -62,19 +61,16 @@ function gather<T>(
 }
 
 /** Most managers unpack in place, so an interrupted install leaves a broken program under a good name. */
-function whyUnfit({ env }: Context, tool: Tool, { path, version }: PeerProgram): string | undefined {
-  const { stdout } = spawnSync(path, ['--version'], {
-    cwd: parse(path).root,
-    env: { HOME: env.HOME, PATH: env.PATH, SystemRoot: env.SystemRoot, CHECKPOINT_DISABLE: '1' },
-    encoding: 'utf8',
-    timeout: 30_000,
-    killSignal: 'SIGKILL',
-  });
-  const said = tool.banner.exec(stdout ?? '')?.[1];
-  if (!said) return `it does not run on this machine, or is not ${tool.title}`;
-  // A build from source may say "1.9.8-dev", or only "latest".
-  const reported = parseVersion(said.replace(/-dev$/, '')) ?? version;
-  return reported === version ? undefined : `it is really ${reported}`;
+async function whyUnfit(
+  context: Context,
+  tool: Tool,
+  { path, version }: PeerProgram,
+): Promise<string | undefined> {
+  const identity = await askProgram(context, path);
+  if (identity?.tool !== tool.name) return `it does not run on this machine, or is not ${tool.title}`;
+  return [version, UNKNOWN_VERSION].includes(identity.version)
+    ? undefined
+    : `it is really ${identity.version}`;
 }
 
 async function importVersions(job: Job, tool: Tool): Promise<ImportedVersion[]> {
@@ -85,7 +81,7 @@ async function importVersions(job: Job, tool: Tool): Promise<ImportedVersion[]> 
     const { version, path, manager } = program;
     if (taken.has(version)) continue;
     const isPresent = isInstalled(context, tool, version);
-    const flaw = isPresent ? undefined : whyUnfit(context, tool, program);
+    const flaw = isPresent ? undefined : await whyUnfit(context, tool, program);
     if (flaw) {
       const message = `Left out ${manager}'s ${tool.title} ${version}: ${flaw}.`;
       warnings.push(warning('import-skipped', message, { file: path }));
