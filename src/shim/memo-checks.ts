@@ -33,12 +33,17 @@ const TESTS_PER_COMMAND = 200;
 
 const CREDENTIAL = /token|@|\?/i;
 
+// `read` succeeds only on meeting a zero byte, which would hide the rest of the file.
+const READ_FILE = `[[ -f $1 && -r $1 ]] && ! IFS= read -rd '' _tfx_text <"$1"`;
+
 class CannotCheck extends Error {}
 
 class CheckWriter {
   readonly times = new Set<number>();
   private readonly tests = new Set<string>();
   private readonly commands: string[] = [];
+  /** From a function's body to its name. */
+  private readonly functions = new Map<string, string>();
   /** Paths whose kind follows from another check. */
   private readonly covered = new Set<string>();
   private contentBytes = 0;
@@ -71,11 +76,11 @@ class CheckWriter {
     return `! ${this.word(path)} -ot $_tfx_times/${from} && ! ${this.word(path)} -nt $_tfx_times/${to}`;
   }
 
-  /** `read` succeeds only on meeting a zero byte, which would hide the rest of the file. */
-  private readThen(path: string, bytes: Buffer, test: string): string {
+  /** Bash parses the whole memo on every call, so what would be repeated becomes a function. */
+  private call(body: string, { path, bytes }: { path: string; bytes: Buffer }): string {
     if (bytes.length > MAX_CONTENT) throw new CannotCheck();
-    const file = this.word(path);
-    return `[[ -f ${file} && -r ${file} ]] && ! IFS= read -rd '' _tfx_text <${file} && [[ ${test} ]]`;
+    if (!this.functions.has(body)) this.functions.set(body, `_tfx_${this.functions.size}`);
+    return `${this.functions.get(body)} ${this.word(path)}`;
   }
 
   content({ path, bytes, stats }: Seen<'content'>): void {
@@ -87,7 +92,9 @@ class CheckWriter {
     if (!isAffordable && this.isTimeTelling(stats)) this.tests.add(this.sameTime(path, stats));
     else if (isReadable) {
       this.contentBytes += bytes.length;
-      this.commands.push(this.readThen(path, bytes, `$_tfx_text == ${bashQuote(bytes)}`));
+      this.commands.push(
+        `${this.call(READ_FILE, { path, bytes })} && [[ $_tfx_text == ${bashQuote(bytes)} ]]`,
+      );
     } else throw new CannotCheck();
   }
 
@@ -95,11 +102,9 @@ class CheckWriter {
     if (isReadElsewhere) return;
     this.covered.add(path);
     const test = words.map((word) => `$_tfx_text != *${bashQuote(word)}*`).join(' && ');
-    const stillSilent = this.readThen(path, bytes, test);
+    const stillSilent = this.call(`${READ_FILE} && [[ ${test} ]]`, { path, bytes });
     this.commands.push(
-      this.isTimeTelling(stats)
-        ? `{ [[ ${this.sameTime(path, stats)} ]] || { ${stillSilent}; }; }`
-        : stillSilent,
+      this.isTimeTelling(stats) ? `{ [[ ${this.sameTime(path, stats)} ]] || ${stillSilent}; }` : stillSilent,
     );
   }
 
@@ -153,7 +158,8 @@ class CheckWriter {
     const tests = [...this.tests];
     const grouped: string[] = [];
     while (tests.length > 0) grouped.push(`[[ ${tests.splice(0, TESTS_PER_COMMAND).join(' && ')} ]]`);
-    return { commands: [...grouped, ...new Set(this.commands)], times: this.times };
+    const functions = [...this.functions].map(([body, name]) => `${name}() { ${body}; }`);
+    return { commands: [...functions, ...grouped, ...new Set(this.commands)], times: this.times };
   }
 }
 

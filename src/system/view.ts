@@ -76,7 +76,10 @@ export class View {
 
   /** The names in a folder that end in one of `suffixes` and do not start with a dot, in byte order. */
   list(path: string, suffixes: readonly string[] = ['']): string[] {
-    const all = this.once(`names ${path}`, () => this.readNames(path));
+    if (this.kind(path) !== 'directory') return [];
+    const all = this.once(`names ${path}`, () =>
+      this.attempt(path, () => readdirSync(path)).sort(compareBytes),
+    );
     const names = all.filter((name) => !name.startsWith('.') && suffixes.some((end) => name.endsWith(end)));
     this.record.set(`listing ${suffixes.join()} ${path}`, { type: 'listing', path, suffixes, names });
     return [...names];
@@ -142,11 +145,6 @@ export class View {
     const bytes = this.bytesByPath.get(path) ?? this.attempt(path, () => readFileSync(path));
     this.bytesByPath.set(path, bytes);
     return { bytes, stats };
-  }
-
-  private readNames(path: string): string[] {
-    if (this.kind(path) !== 'directory') return [];
-    return this.attempt(path, () => readdirSync(path)).sort(compareBytes);
   }
 
   private attempt<T>(path: string, action: () => T): T {
