@@ -41,7 +41,7 @@ inputs:
   terraform_wrapper:
     description: Ignored. The engine is never wrapped.
   tofu_wrapper:
-    description: Ignored. The engine is never wrapped.
+    description: The engine is never wrapped. Makes OpenTofu the engine if no other input names one.
   github_token:
     description: Ignored. tfx needs no token to list releases.
   provider_acceptance_tests:
@@ -89,6 +89,7 @@ runs:
         INPUT_TERRAFORM_VERSION: ${{ inputs.terraform_version }}
         INPUT_TOFU_VERSION: ${{ inputs.tofu_version }}
         INPUT_TOFU_VERSION_FILE: ${{ inputs.tofu_version_file }}
+        INPUT_TOFU_WRAPPER: ${{ inputs.tofu_wrapper }}
 
     - name: Restore the cache
       if: steps.key.outputs.cache-key != ''
@@ -113,6 +114,7 @@ runs:
         INPUT_TERRAFORM_VERSION: ${{ inputs.terraform_version }}
         INPUT_TOFU_VERSION: ${{ inputs.tofu_version }}
         INPUT_TOFU_VERSION_FILE: ${{ inputs.tofu_version_file }}
+        INPUT_TOFU_WRAPPER: ${{ inputs.tofu_wrapper }}
         INPUT_PROVIDER_ACCEPTANCE_TESTS: ${{ inputs.provider_acceptance_tests }}
         INPUT_CHECKSUMS: ${{ inputs.checksums }}
         INPUT_CLI_CONFIG_CREDENTIALS_HOSTNAME: ${{ inputs.cli_config_credentials_hostname }}

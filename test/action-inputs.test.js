@@ -119,3 +119,24 @@ test('provider_acceptance_tests points the test framework at the engine', async 
   assert.equal(variables.TF_ACC_TERRAFORM_PATH, outputs.path);
   assert.equal(variables.TF_ACC_PROVIDER_HOST, 'registry.opentofu.org');
 });
+
+test('version alone changes the engine of no folder', async (t) => {
+  const { box } = await ciMachine(t, {
+    ...{ 'a/main.tf': '', 'a/.opentofu-version': '1.9.1' },
+    ...{ 'b/main.tf': '', 'b/.terraform-version': '1.5.7' },
+  });
+  const job = githubJob(box);
+  succeeded(await act(job, { version: '1.6', 'working-directory': 'a' }));
+  assert.equal((await job.sh('cd a; terraform; cd ../b; terraform')).stdout, 'tofu 1.6.2\nterraform 1.5.7\n');
+
+  failed(await act(githubJob(box), { version: '1.6', recursive: 'true' }), /both engines/);
+  box.write({ 'b/.tfx.json': '{ "engine": "tofu" }' });
+  const { outputs } = succeeded(await act(githubJob(box), { version: '1.6', recursive: 'true' }));
+  assert.deepEqual([outputs.engine, outputs.version], ['tofu', '1.6.2']);
+});
+
+test('a step that came from setup-opentofu without a version gets OpenTofu', async (t) => {
+  const { box } = await ciMachine(t);
+  for (const inputs of [{ tofu_wrapper: 'false' }, { tofu_version_file: 'absent' }])
+    assert.equal(succeeded(await act(githubJob(box), inputs)).outputs.engine, 'tofu');
+});

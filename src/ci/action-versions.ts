@@ -2,11 +2,12 @@ import { resolve } from 'node:path';
 import Range from 'semver/classes/range.js';
 import validRange from 'semver/ranges/valid.js';
 import { TfxError, warning } from '../errors.js';
+import { findRoots } from '../project/roots.js';
 import { chooseEngine } from '../resolve/engine.js';
 import type { Context } from '../system/context.js';
 import { decodeText } from '../system/text.js';
 import { ENGINES, requireEngine, terragrunt, tofu } from '../tools/index.js';
-import type { Tool } from '../tools/index.js';
+import type { Engine, Tool } from '../tools/index.js';
 import { ANY_STABLE, parseSpec } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
 import { parseVersion } from '../version/version.js';
@@ -53,8 +54,22 @@ function versionInFile(context: Context, workspace: string): string {
   return text ?? '';
 }
 
+async function projectEngine(context: Context, recursive: boolean): Promise<Engine> {
+  const folders = recursive ? await findRoots(context, context.cwd) : [context.cwd];
+  const [only, another] = new Set(folders.map((folder) => chooseEngine(context, folder, true).engine));
+  if (!another) return only!;
+  throw invalidInput(
+    'The roots use both engines, so version could mean either.',
+    'Leave it out, so that each root chooses its own.',
+  );
+}
+
 /** The tools that the action's inputs name. The first engine among them is the one behind `terraform`. */
-export function wantedByInputs(context: Context, workspace: string): Wanted[] {
+export async function wantedByInputs(
+  context: Context,
+  workspace: string,
+  recursive: boolean,
+): Promise<Wanted[]> {
   const input = (name: string): string => actionInput(context, name);
   const wanted = new Map<Tool, Spec | undefined>();
   if (input('engine')) wanted.set(requireEngine(input('engine')), undefined);
@@ -63,8 +78,11 @@ export function wantedByInputs(context: Context, workspace: string): Wanted[] {
     const text = (engine === tofu && versionInFile(context, workspace)) || input(`${engine.name}_version`);
     if (text) wanted.set(engine, officialSpec(text));
   }
+  // setup-opentofu needs no version, and only a step that came from it has these inputs.
+  if (wanted.size === 0 && (input('tofu_version_file') || input('tofu_wrapper'))) wanted.set(tofu, undefined);
+  const implied = wanted.size === 0;
   if (input('version')) {
-    const [engine = chooseEngine(context, context.cwd, true).engine] = wanted.keys();
+    const [engine = await projectEngine(context, recursive)] = wanted.keys();
     if (wanted.get(engine)) {
       throw invalidInput(
         `Both version and ${engine.name}_version name a version of ${engine.title}.`,
@@ -75,5 +93,10 @@ export function wantedByInputs(context: Context, workspace: string): Wanted[] {
   }
   if (input('terragrunt_version')) wanted.set(terragrunt, ownSpec(input('terragrunt_version')));
   // A job that ran both official actions expects `terraform` to stay Terraform.
-  return [...wanted].map(([tool, spec]) => ({ tool, spec, yields: tool === tofu && !input('engine') }));
+  return [...wanted].map(([tool, spec]) => ({
+    tool,
+    spec,
+    implied,
+    yields: tool === tofu && !input('engine'),
+  }));
 }

@@ -41,16 +41,19 @@ function acceptanceTestVariables([engine]: Resolution[]): Variables {
   };
 }
 
-function readInputs(outer: Context): { context: Context; request: CiRequest; mirror: Variables } {
+async function readInputs(
+  outer: Context,
+): Promise<{ context: Context; request: CiRequest; mirror: Variables }> {
   const url = actionInput(outer, 'mirror');
   const mirror = url ? { [variableOf('mirror')]: url } : {};
   const env = { ...outer.env, ...mirror, ...(outer.paths.home && { TFX_HOME: outer.paths.home }) };
   const cwd = requireFolder(resolve(outer.cwd, actionInput(outer, 'working-directory')));
   const context = createContext({ env, cwd, report: outer.report });
+  const recursive = switchInput(context, 'recursive');
   const request = {
     service: github,
-    wanted: wantedByInputs(context, outer.cwd),
-    recursive: switchInput(context, 'recursive'),
+    wanted: await wantedByInputs(context, outer.cwd, recursive),
+    recursive,
     strict: switchInput(context, 'strict'),
     zipSums: checksumsInput(context),
   };
@@ -76,7 +79,7 @@ async function writeTfxCommand({ env }: Context): Promise<string> {
 /** The step before the cache is restored. What cannot be resolved is left for the next step to report. */
 export async function publishCacheKey(outer: Context): Promise<void> {
   if (!switchInput(outer, 'cache')) return;
-  const { context, request } = readInputs(outer);
+  const { context, request } = await readInputs(outer);
   const { outputs, failures } = await describeCache(context, request);
   if (failures.length > 0) return;
   await assignInRunnerFile(context, 'GITHUB_OUTPUT', outputs);
@@ -84,7 +87,7 @@ export async function publishCacheKey(outer: Context): Promise<void> {
 }
 
 export async function runAction(outer: Context): Promise<CiResult> {
-  const { context, request, mirror } = readInputs(outer);
+  const { context, request, mirror } = await readInputs(outer);
   const credentials = credentialsInput(context);
   const isForProviderTests = switchInput(context, 'provider_acceptance_tests');
   const result = await setUpJob(context, request);

@@ -19,6 +19,8 @@ export interface Wanted {
   spec?: Spec;
   /** An engine that an earlier step put behind `terraform` stays there. */
   yields?: boolean;
+  /** The project chose this engine, not the pipeline, so other folders keep theirs. */
+  implied?: boolean;
 }
 
 /** `context` has `variables` in its environment, so it sees what later steps will. */
@@ -79,7 +81,7 @@ export async function describeJob(outer: Context, service: Service, wanted: Want
   const home = homeFor(outer, service);
   const engine = wanted.find(({ tool }) => isEngine(tool));
   const inherited = inheritedChoices(outer);
-  const takesOver = engine && !(engine.yields && variableOf('engine') in inherited);
+  const takesOver = engine && !engine.implied && !(engine.yields && variableOf('engine') in inherited);
   const variables: Variables = {
     ...(home && { TFX_HOME: home }),
     [variableOf('path_binaries')]: 'false',
