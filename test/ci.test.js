@@ -118,6 +118,14 @@ test('-r installs for every root, and one that fails does not stop the others', 
   assert.equal(stdout, 'terraform 1.5.7\ntofu 1.6.2\n');
 });
 
+test('with -r, a named range gives a version that every root accepts', async (t) => {
+  const { box } = await ciMachine(t, { 'a/main.tf': requires('>= 1.5'), 'b/main.tf': requires('~> 1.6.0') });
+  const { version, findings } = await box.json(['ci', '-r', 'terraform@1']);
+  assert.deepEqual([version, findings], ['1.6.6', []]);
+  box.write({ 'c/main.tf': requires('>= 1.8') });
+  failed(await box.tfx(['ci', '-r', 'terraform@1']), /b\/main\.tf:2: .* fits every root/);
+});
+
 test('Azure Pipelines is told through logging commands', async (t) => {
   const { box } = await ciMachine(t, { 'a;b]/.terraform-version': '1.6' });
   const tools = join(box.root, 'tools 100%');

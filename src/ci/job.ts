@@ -1,13 +1,17 @@
 import { accessSync, constants } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { TfxError } from '../errors.js';
+import { acceptedBy, constraintsOn } from '../resolve/constraints.js';
 import { versionVariable } from '../resolve/request.js';
 import { resolveSpec } from '../resolve/resolve.js';
+import type { Resolution } from '../resolve/resolve.js';
 import { variableOf } from '../settings/definitions.js';
 import { variableSetting } from '../settings/settings.js';
 import { installedVersions } from '../store/layout.js';
 import { createContext } from '../system/context.js';
 import type { Context } from '../system/context.js';
 import { foldersUpFrom } from '../system/folders.js';
+import { quoted } from '../system/text.js';
 import { isEngine, TOOLS } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import type { Spec } from '../version/spec.js';
@@ -76,8 +80,43 @@ function inheritedChoices(context: Context): Variables {
   return choices;
 }
 
-/** Works out the variables under which the shims run what `wanted` names. Installs nothing. */
-export async function describeJob(outer: Context, service: Service, wanted: Wanted[]): Promise<Job> {
+/** One version holds for the whole job, so a range is narrowed by every root. */
+async function resolveForAll(
+  context: Context,
+  tool: Tool,
+  spec: Spec,
+  folders: string[],
+): Promise<Resolution> {
+  const alone = await resolveSpec(context, tool, spec, folders[0]!);
+  if (spec.kind !== 'range' || folders.length === 1) return alone;
+  const requirements = folders
+    .flatMap((folder) => constraintsOn(context, tool, folder).requirements)
+    .filter(({ downloaded }) => !downloaded);
+  const filter: typeof spec.filter = (versions) => spec.filter(acceptedBy(requirements, versions));
+  try {
+    return await resolveSpec(context, tool, { ...spec, filter }, folders[0]!);
+  } catch (error) {
+    if (!(error instanceof TfxError) || error.code !== 'no-version-fits') throw error;
+    const refusal = requirements.find((each) => !each.accepts(alone.version));
+    throw new TfxError(
+      error.code,
+      `No one release of ${tool.title} in ${quoted(spec.text)} fits every root.`,
+      {
+        file: refusal?.file,
+        line: refusal?.line,
+        hint: 'Leave the version out, so that each root chooses its own.',
+      },
+    );
+  }
+}
+
+/** Works out the variables under which the shims run what `wanted` names in `folders`. Installs nothing. */
+export async function describeJob(
+  outer: Context,
+  service: Service,
+  wanted: Wanted[],
+  folders: string[],
+): Promise<Job> {
   const home = homeFor(outer, service);
   const engine = wanted.find(({ tool }) => isEngine(tool));
   const inherited = inheritedChoices(outer);
@@ -91,7 +130,7 @@ export async function describeJob(outer: Context, service: Service, wanted: Want
   const context = withVariables(outer, variables);
   for (const { tool, spec } of wanted) {
     if (!spec) continue;
-    const { version, external } = await resolveSpec(context, tool, spec, context.cwd);
+    const { version, external } = await resolveForAll(context, tool, spec, folders);
     variables[versionVariable(tool)] = external ? spec.text : version;
   }
   return { context: withVariables(outer, variables), variables };

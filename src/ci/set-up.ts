@@ -50,10 +50,10 @@ async function prepare(
   outer: Context,
   request: CiRequest,
 ): Promise<Job & { look: (context: Context) => Promise<Survey> }> {
-  const job = await describeJob(outer, request.service, request.wanted);
+  const folders = request.recursive ? await findRoots(outer, outer.cwd) : [outer.cwd];
+  const job = await describeJob(outer, request.service, request.wanted, folders);
   const { context, variables } = job;
   requirePlain({ ...variables, "tfx's data folder": context.paths.data });
-  const folders = request.recursive ? await findRoots(context, context.cwd) : [context.cwd];
   const named = request.wanted.map(({ tool }) => tool);
   return { ...job, look: (current) => survey(current, folders, named) };
 }
