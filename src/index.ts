@@ -1,6 +1,6 @@
 // tfx as a library. docs/library.md is its manual.
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { recordUse } from './housekeeping/record-use.js';
 import { startCall } from './library/call.js';
 import type {
   Installation,
@@ -15,7 +15,6 @@ import { findingData, resolutionData } from './resolve/describe.js';
 import { ensureInstalled as install } from './resolve/ensure.js';
 import { policyFindings } from './resolve/policies.js';
 import { resolveShim, resolveTool } from './resolve/resolve.js';
-import { LAST_USED_FILE, versionFolder } from './store/layout.js';
 import type { Context } from './system/context.js';
 import { decodeText } from './system/text.js';
 import { requireEngine, requireTool } from './tools/index.js';
@@ -42,11 +41,9 @@ export async function resolve(options: ResolveOptions = {}): Promise<Resolution>
 export async function ensureInstalled(options: ResolveOptions = {}): Promise<Installation> {
   const { context, warnings } = startCall(options);
   const resolution = await choose(context, options);
-  const { tool, version, installed, external } = resolution;
+  const { installed } = resolution;
   await install(context, resolution);
-  // The caller runs it past the shim, and `tfx prune` must not take it for unused. The store may be read-only.
-  if (!external)
-    await writeFile(join(versionFolder(context, tool, version), LAST_USED_FILE), '').catch(() => {});
+  await recordUse(context, resolution);
   const data = resolutionData({ ...resolution, warnings: [...resolution.warnings, ...warnings] });
   return { ...data, installed: true, downloaded: !installed };
 }

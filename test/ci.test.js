@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { ciMachine, commandsIn, githubJob } from './support/ci-runner.js';
 import { cli, failed, standIn, succeeded, writeFiles } from './support/sandbox.js';
@@ -82,6 +82,32 @@ test('a cached program that has changed is fetched again', async (t) => {
   appendFileSync(path, 'echo changed\n');
   assert.match(succeeded(await box.tfx(['ci'])).stderr, /has changed/);
   assert.equal((await box.shim('terraform')).stdout, 'terraform 1.9.8\n');
+});
+
+test('so is one that a cache left unable to run, or without a readable receipt', async (t) => {
+  const { box } = await ciMachine(t);
+  const { path } = await box.json(['ci']);
+  assert.ok(existsSync(join(dirname(path), 'last-used')), 'the path output counts as use');
+  chmodSync(path, 0o644);
+  assert.match(succeeded(await box.tfx(['ci'])).stderr, /is not executable/);
+  for (const file of [path, join(dirname(path), 'receipt.json')]) writeFileSync(file, '');
+  assert.match(succeeded(await box.tfx(['ci'])).stderr, /receipt that cannot be read/);
+  assert.equal((await box.shim('terraform')).stdout, 'terraform 1.9.8\n');
+});
+
+test('a copy that was never verified is a finding', async (t) => {
+  const { box } = await ciMachine(t);
+  const lax = { env: { TFX_VERIFY: 'checksum' } };
+  succeeded(await box.tfx(['ci', 'tofu@1.6.2', '--strict'], lax));
+  failed(await box.tfx(['ci', 'tofu@1.6.2', '--strict']), /without its signature/);
+
+  writeFiles(box.home, { '.tfenv/versions/1.5.7/terraform': standIn('terraform', '1.5.7') });
+  succeeded(await box.tfx(['import']));
+  const { findings } = await box.json(['ci', 'terraform@1.5.7']);
+  assert.deepEqual(
+    findings.map(({ code }) => code),
+    ['not-verified'],
+  );
 });
 
 test('findings are annotations on their line, and fail only --strict', async (t) => {

@@ -3,12 +3,14 @@ import pLimit from 'p-limit';
 import { checkFolder, distinctFindings } from '../check/check.js';
 import { findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
+import { recordUse } from '../housekeeping/record-use.js';
 import { currentPlatform, platformName } from '../release/platform.js';
 import { chooseEngine } from '../resolve/engine.js';
 import { ensureInstalled } from '../resolve/ensure.js';
 import { resolveNeeds } from '../resolve/needs.js';
 import { resolveTool } from '../resolve/resolve.js';
 import type { Resolution } from '../resolve/resolve.js';
+import { readSetting } from '../settings/settings.js';
 import { compareWithReceipt } from '../store/integrity.js';
 import { readReceipt } from '../store/receipt.js';
 import type { Receipt } from '../store/receipt.js';
@@ -67,17 +69,22 @@ export function cacheKeyFor(context: Context, releases: Resolution[]): string {
 }
 
 /** A copy that came from a cache was verified by an earlier job, and must still be what that job saw. */
+async function damageTo(context: Context, { tool, version, path }: Resolution): Promise<string | undefined> {
+  const { state } = await compareWithReceipt(context, tool, version);
+  if (state === 'changed') return 'has changed since it was installed';
+  if (state === 'unknown') return 'has a receipt that cannot be read';
+  return context.view.program(path) ? undefined : 'is not executable';
+}
+
 async function installVerified(context: Context, resolution: Resolution): Promise<void> {
   const { tool, version, installed, external } = resolution;
-  const hasChanged =
-    installed && !external && (await compareWithReceipt(context, tool, version)).state === 'changed';
-  if (hasChanged) {
-    context.report.notice(
-      `${tool.title} ${version} has changed since it was installed, so it is fetched again.`,
-    );
+  const damage = installed && !external ? await damageTo(context, resolution) : undefined;
+  if (damage) {
+    context.report.notice(`${tool.title} ${version} ${damage}, so it is fetched again.`);
     await removeVersion(context, tool, version);
   }
-  await ensureInstalled(context, { ...resolution, installed: installed && !hasChanged });
+  await ensureInstalled(context, { ...resolution, installed: installed && !damage });
+  await recordUse(context, resolution);
 }
 
 /** Pipelines list the sums of zip archives, and tfx would otherwise take the tar.gz where there is one. */
@@ -139,10 +146,26 @@ function unchosenEngine(context: Context, { folder, resolutions }: RootNeeds): F
   return [warning('engine-not-chosen', message, { file: folder })];
 }
 
+/** Such a copy is kept, because the runner may have no way to fetch another. */
+function unverifiedCopy(context: Context, { tool, version, external }: Resolution): Finding[] {
+  const verification = external ? undefined : readReceipt(context, tool, version)?.verification;
+  const lacksSignature = verification === 'checksum' && readSetting(context, 'verify')?.value !== 'checksum';
+  if (verification !== 'imported' && !lacksSignature) return [];
+  const flaw = lacksSignature
+    ? 'was installed without its signature'
+    : 'was imported, and is not verified by tfx';
+  const fix = `Run \`tfx uninstall ${tool.name} ${version}\` or clear the job's cache, to have it fetched and verified.`;
+  return [warning('not-verified', `${tool.title} ${version} ${flaw}. ${fix}`)];
+}
+
 export async function checkAll(context: Context, roots: RootNeeds[]): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const root of roots) {
-    findings.push(...(await checkFolder(context, root.folder)).findings, ...unchosenEngine(context, root));
+    findings.push(
+      ...(await checkFolder(context, root.folder)).findings,
+      ...unchosenEngine(context, root),
+      ...root.resolutions.flatMap((each) => unverifiedCopy(context, each)),
+    );
   }
   return findings;
 }
