@@ -174,6 +174,13 @@ test('Azure Pipelines is told through logging commands', async (t) => {
   assert.match(readFileSync(commands.at(-1).replace('##vso[task.uploadsummary]', ''), 'utf8'), /1\.6\.6/);
 });
 
+test('on Azure, --json says that later steps are not set up', async (t) => {
+  const { box } = await ciMachine(t);
+  const run = async (...flags) => succeeded(await box.tfx(['ci', '--service', 'azure', ...flags])).stderr;
+  assert.match(await run('--json'), /not set up/);
+  assert.equal(await run(), '');
+});
+
 test('CircleCI is told through BASH_ENV, which keeps what it held', async (t) => {
   const { box } = await ciMachine(t, { 'bash-env': 'export EARLIER=kept' });
   const env = { CIRCLECI: 'true', BASH_ENV: box.path('bash-env') };

@@ -47,6 +47,7 @@ test('arguments are offered by their place', async (t) => {
     'exec tofu -- -': 'files',
     'which -C ': 'folders',
     'env --shell f': ['fish'],
+    'ci --service a': ['azure'],
     'config s': ['set'],
     'config set auto': ['auto_install'],
     'config set verify ': ['signature', 'checksum'],

@@ -8,7 +8,7 @@ import { github } from './github.js';
 import type { Service } from './service.js';
 import { shell } from './shell.js';
 
-const SERVICES = [github, azure, circleci, shell];
+export const SERVICES = [github, azure, circleci, shell];
 
 /** The service of that name, or else the one that this job runs on. */
 export function findService(env: Environment, name?: string): Service {

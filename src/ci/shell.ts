@@ -1,4 +1,4 @@
-import { shellQuote } from '../system/shell-quote.js';
+import { chooseShell } from '../shim/shells.js';
 import type { Handover, Service, Variables } from './service.js';
 
 /** The job's variables, and each output as one more: `cache-key` is TFX_CI_CACHE_KEY. */
@@ -10,16 +10,11 @@ export function allVariables({ variables, outputs }: Handover): Variables {
   return { ...variables, ...Object.fromEntries(renamed) };
 }
 
-/** Git Bash splits PATH at colons, so it writes `C:\tfx` as `/c/tfx`. */
-function pathEntry(folder: string): string {
-  if (process.platform !== 'win32') return folder;
-  return folder.replace(/^(\w):/, (_, drive: string) => `/${drive.toLowerCase()}`).replaceAll('\\', '/');
-}
-
 export function exportLines(handover: Handover): string[] {
+  const sh = chooseShell({}, 'sh');
   return [
-    `export PATH=${shellQuote(pathEntry(handover.shims))}:"$PATH"`,
-    ...Object.entries(allVariables(handover)).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
+    sh.prependToPath(handover.shims),
+    ...Object.entries(allVariables(handover)).map(([name, value]) => sh.setVariable(name, value)),
   ];
 }
 

@@ -1,7 +1,7 @@
 import type { Service } from '../../ci/service.js';
 import type { CiResult } from '../../ci/set-up.js';
 import { exportLines } from '../../ci/shell.js';
-import { findingFrom, TfxError } from '../../errors.js';
+import { findingFrom, TfxError, warning } from '../../errors.js';
 import type { Finding } from '../../errors.js';
 import { findingData } from '../../resolve/describe.js';
 import type { Context } from '../../system/context.js';
@@ -59,6 +59,11 @@ export async function reportSetUp(
       for (const finding of findings) if (!fatal.has(finding)) context.report.warn(finding);
     }
     const lines = await service.handOver(context, handover);
+    if (json && lines.length > 0) {
+      const message =
+        'This service reaches later steps through stdout, so with --json they are not set up. Run `tfx ci` without it too.';
+      context.report.warn(warning('not-handed-over', message));
+    }
     print(json ? asJson(result) : [...lines, ...exportLines(handover)].join('\n'));
     if (failures.length > 0) throw failure(failures, context.cwd);
   } catch (error) {

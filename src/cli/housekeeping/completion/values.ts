@@ -1,3 +1,4 @@
+import { SERVICES } from '../../../ci/services.js';
 import { MANAGERS } from '../../../housekeeping/import/managers.js';
 import { releasedVersions } from '../../../resolve/candidates.js';
 import { findSetting, SETTINGS } from '../../../settings/definitions.js';
@@ -97,6 +98,7 @@ const BY_PLACEHOLDER: Record<string, (position: Position) => Completion | Promis
   shim: () => plain(SHIM_NAMES),
   shell: () => plain(SHELLS.map(({ name }) => name)),
   manager: () => plain(MANAGERS.map(({ name }) => name)),
+  name: ({ command }) => plain(command === 'ci' ? SERVICES.map(({ name }) => name) : []),
   key: settingKeys,
   value: settingValues,
   dir: () => 'folders',
