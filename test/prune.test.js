@@ -63,6 +63,17 @@ test('defaults and what runs here stay, and with -r what the roots need', async 
   });
 });
 
+test("this shell's variables do not expose a pin or a default that they hide", async (t) => {
+  const box = store(
+    t,
+    { ...AGES, '1.10.0': 1 },
+    { '.opentofu-version': '1.7.0', '../.opentofu-version': '1.8.0' },
+  );
+  const env = { TOFUENV_TOFU_VERSION: '1.6.0', TFX_TOFU_DEFAULT: '1.9.0' };
+  succeeded(await box.tfx(['prune', '--keep', '0'], { env }));
+  assert.deepEqual(remaining(box), Object.keys(AGES));
+});
+
 test('min-required is kept without asking the index', async (t) => {
   const files = {
     '.opentofu-version': 'min-required',

@@ -2,25 +2,30 @@ import { TfxError } from '../errors.js';
 import { acceptedBy, constraintsOn } from '../resolve/constraints.js';
 import { chooseEngine } from '../resolve/engine.js';
 import { shimsUsedIn, usesTool } from '../resolve/needs.js';
-import { findDefault, findRequest } from '../resolve/request.js';
+import { findDefault, findRequest, versionVariable } from '../resolve/request.js';
 import { resolveTool } from '../resolve/resolve.js';
-import { configuredSetting } from '../settings/settings.js';
+import { variableOf } from '../settings/definitions.js';
 import { installedVersions } from '../store/layout.js';
+import { refreshed } from '../system/context.js';
 import type { Context } from '../system/context.js';
 import type { Tool } from '../tools/index.js';
-import { ANY_STABLE, matchSpec, parseSpec } from '../version/spec.js';
+import { ANY_STABLE, matchSpec } from '../version/spec.js';
 
 const NEEDS_INDEX = 'needs-index';
 
-/** A variable hides the config's default only in this shell, so both count. */
-export function defaultVersions(context: Context, tool: Tool): string[] {
-  const configured = configuredSetting(context, `${tool.name}_default`);
-  const specs = [
-    findDefault(context, tool, context.cwd)?.spec,
-    configured && parseSpec(configured.value, configured),
+/** A variable hides a pin or a default only in this shell, so what another shell would run counts too. */
+export function inAnyShell(context: Context, tool: Tool): Context[] {
+  const choosers = [
+    ...[variableOf('engine'), versionVariable(tool), ...tool.peerVersionVariables],
+    ...[variableOf(`${tool.name}_default`), ...tool.peerDefaultVariables],
   ];
-  const installed = installedVersions(context, tool);
-  return specs.flatMap((spec) => (spec ? matchSpec(spec, installed).slice(0, 1) : []));
+  const env = Object.fromEntries(Object.entries(context.env).filter(([name]) => !choosers.includes(name)));
+  return choosers.some((name) => context.env[name]) ? [context, refreshed({ ...context, env })] : [context];
+}
+
+export function defaultVersion(context: Context, tool: Tool): string | undefined {
+  const spec = findDefault(context, tool, context.cwd)?.spec;
+  return spec && matchSpec(spec, installedVersions(context, tool))[0];
 }
 
 export function isUsedIn(context: Context, tool: Tool, folder: string): boolean {

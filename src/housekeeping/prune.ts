@@ -6,7 +6,7 @@ import { readReceipt } from '../store/receipt.js';
 import type { Context } from '../system/context.js';
 import { quoted } from '../system/text.js';
 import type { Tool, ToolName } from '../tools/index.js';
-import { defaultVersions, neededVersion } from './protected.js';
+import { defaultVersion, inAnyShell, neededVersion } from './protected.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const DAYS_IN: Record<string, number> = { h: 1 / 24, d: 1, w: 7, m: 30, y: 365 };
@@ -61,9 +61,11 @@ function describe(context: Context, tool: Tool, version: string): StoredVersion 
 export async function planPrune(context: Context, tool: Tool, rules: PruneRules): Promise<StoredVersion[]> {
   const stored = installedVersions(context, tool).map((version) => describe(context, tool, version));
   if (stored.length === 0) return [];
-  const defaults = defaultVersions(context, tool);
+  const shells = inAnyShell(context, tool);
+  const defaults = shells.map((shell) => defaultVersion(shell, tool));
   const needed = new Set<string | undefined>();
-  for (const folder of rules.folders) needed.add(await neededVersion(context, tool, folder));
+  for (const shell of shells)
+    for (const folder of rules.folders) needed.add(await neededVersion(shell, tool, folder));
 
   const reasonFor = ({ version, lastUsed }: StoredVersion, rank: number): StoredVersion['reason'] => {
     if (defaults.includes(version)) return 'default';
