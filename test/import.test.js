@@ -152,6 +152,18 @@ test('what is broken or has no counterpart is named, and the rest is imported', 
   );
 });
 
+test('a wrapper that works only where it is gives way to the next copy', async (t) => {
+  const box = sandbox(t);
+  writeFiles(box.home, {
+    ...LAYOUTS.tfenv,
+    '.tenv/Terraform/1.5.7/terraform': '#!/bin/sh\nexec "$0.real" "$@"\n',
+    '.tenv/Terraform/1.5.7/terraform.real': terraform,
+  });
+  const { versions, warnings } = await box.json(['import']);
+  assert.deepEqual([versions[0].manager, warnings[0].code], ['tfenv', 'import-skipped']);
+  assert.equal((await box.shim('terraform')).stdout, 'terraform 1.5.7\n');
+});
+
 test("tenv's word order works", async (t) => {
   const mirror = await startMirror(t, { tofu: ['1.6.1', '1.6.2'], terraform: ['1.5.7'] });
   const box = sandbox(t, { env: mirror.env });

@@ -5,7 +5,8 @@ import { askProgram, UNKNOWN_VERSION } from '../../resolve/identify.js';
 import { writeUserSetting } from '../../settings/edit.js';
 import { configuredSetting, userConfig } from '../../settings/settings.js';
 import { adoptProgram } from '../../store/adopt.js';
-import { isInstalled } from '../../store/layout.js';
+import { isInstalled, programPath } from '../../store/layout.js';
+import { removeVersion } from '../../store/remove.js';
 import { refreshed } from '../../system/context.js';
 import type { Context } from '../../system/context.js';
 import { TOOLS } from '../../tools/index.js';
@@ -73,21 +74,36 @@ async function whyUnfit(
     : `it is really ${identity.version}`;
 }
 
+/** Says why not, where the program cannot be taken. */
+async function adopt(
+  { context, dryRun }: Job,
+  tool: Tool,
+  program: PeerProgram & { manager: string },
+): Promise<string | undefined> {
+  const { version, path, manager } = program;
+  const flaw = await whyUnfit(context, tool, program);
+  if (flaw || dryRun) return flaw;
+  await adoptProgram(context, tool, version, path, manager);
+  // A wrapper script, or a build that needs the files beside it, works only where it is.
+  if (await askProgram(context, programPath(context, tool, version))) return undefined;
+  await removeVersion(context, tool, version);
+  return 'a copy of it does not run';
+}
+
 async function importVersions(job: Job, tool: Tool): Promise<ImportedVersion[]> {
-  const { context, dryRun, warnings } = job;
+  const { context, warnings } = job;
   const found = gather(job, (manager) => manager.programs(context, tool));
   const taken = new Map<string, ImportedVersion>();
   for (const program of found.sort((a, b) => compareVersions(b.version, a.version))) {
     const { version, path, manager } = program;
     if (taken.has(version)) continue;
     const isPresent = isInstalled(context, tool, version);
-    const flaw = isPresent ? undefined : await whyUnfit(context, tool, program);
+    const flaw = isPresent ? undefined : await adopt(job, tool, program);
     if (flaw) {
       const message = `Left out ${manager}'s ${tool.title} ${version}: ${flaw}.`;
       warnings.push(warning('import-skipped', message, { file: path }));
       continue;
     }
-    if (!isPresent && !dryRun) await adoptProgram(context, tool, version, path, manager);
     taken.set(version, {
       tool: tool.name,
       version,
