@@ -12,9 +12,9 @@ import type {
 } from './library/types.js';
 import { LOCK_FILE } from './project/lock-engine.js';
 import { findingData, resolutionData } from './resolve/describe.js';
-import { ensureInstalled as install } from './resolve/ensure.js';
 import { policyFindings } from './resolve/policies.js';
 import { resolveShim, resolveTool } from './resolve/resolve.js';
+import { installRelease } from './store/install.js';
 import type { Context } from './system/context.js';
 import { decodeText } from './system/text.js';
 import { requireEngine, requireTool } from './tools/index.js';
@@ -41,11 +41,11 @@ export async function resolve(options: ResolveOptions = {}): Promise<Resolution>
 export async function ensureInstalled(options: ResolveOptions = {}): Promise<Installation> {
   const { context, warnings } = startCall(options);
   const resolution = await choose(context, options);
-  const { installed } = resolution;
-  await install(context, resolution);
+  const { tool, version, installed } = resolution;
+  const downloaded = !installed && (await installRelease(context, tool, version)).downloaded;
   await recordUse(context, resolution);
   const data = resolutionData({ ...resolution, warnings: [...resolution.warnings, ...warnings] });
-  return { ...data, installed: true, downloaded: !installed };
+  return { ...data, installed: true, downloaded };
 }
 
 /** Judges the version that `resolve` gives by the user's policy and those of the folders around `cwd`. */

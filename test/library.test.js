@@ -27,7 +27,9 @@ test('resolve gives what `which --json` gives, and sees each change', async (t) 
 
 test('ensureInstalled downloads once for parallel callers, and counts as use', async (t) => {
   const { mirror, box, here } = await project(t);
-  const [first] = await Promise.all([1, 2, 3].map(() => tfx.ensureInstalled(here)));
+  const results = await Promise.all([1, 2, 3].map(() => tfx.ensureInstalled(here)));
+  const [first] = results;
+  assert.equal(results.filter(({ downloaded }) => downloaded).length, 1);
   assert.equal(mirror.downloads().length, 1);
   assert.equal((await box.run(first.path, ['plan'])).stdout, 'tofu 1.6.2 plan\n');
   assert.ok(existsSync(join(dirname(first.path), 'last-used')));
@@ -69,6 +71,7 @@ test('failures are TfxErrors with codes', async (t) => {
   for (const [code, call] of Object.entries({
     'unknown-tool': () => tfx.resolve({ ...here, tool: 'tofo' }),
     'invalid-spec': () => tfx.ensureInstalled({ ...here, spec: '../x' }),
+    'invalid-option': () => tfx.resolve({ ...here, spec: 1.6 }),
     'no-version-fits': () => tfx.checkPolicy({ ...here, spec: '9' }),
     'file-system': () => tfx.resolve({ ...here, cwd: box.path('missing') }),
     'unknown-engine': () => tfx.migrateLock(here),

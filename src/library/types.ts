@@ -23,7 +23,7 @@ export interface ResolveOptions extends CommonOptions {
 
 export interface Installation extends ResolutionData {
   installed: true;
-  /** False when it was on this machine already. */
+  /** False when it was on this machine already, or another caller fetched it meanwhile. */
   downloaded: boolean;
 }
 
