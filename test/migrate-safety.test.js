@@ -1,35 +1,20 @@
 import assert from 'node:assert/strict';
 import {
   chmodSync,
+  existsSync,
   lstatSync,
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import test from 'node:test';
-import { LOCK, migrationSandbox, snapshot } from './support/migration.js';
-import { cli, failed, succeeded } from './support/sandbox.js';
+import { LOCK, MAIN, migrationSandbox, signal, snapshot, withFault } from './support/migration.js';
+import { failed, succeeded } from './support/sandbox.js';
 
 const QUICK = ['tofu', '1.9.1', '--keep-hashes'];
-
-/** Runs tfx so that `fault`, a statement, comes just before its nth rename of a file into the project. */
-function withFault(box, nth, fault, args) {
-  const preload = `${box.root}/fault.cjs`;
-  writeFileSync(
-    preload,
-    `const fs = require('node:fs');
-    const { renameSync } = fs;
-    let count = 0;
-    fs.renameSync = (from, to) => {
-      if (to.startsWith(${JSON.stringify(box.project)}) && ++count === ${nth}) ${fault};
-      renameSync(from, to);
-    };`,
-  );
-  return box.run(process.execPath, ['--require', preload, cli, 'migrate', ...args]);
-}
-const signal = (name) => `process.kill(process.pid, '${name}')`;
 
 test('--undo restores every byte, mode and link, one migration at a time', async (t) => {
   const box = await migrationSandbox(t, { files: { '.tfx.json': '{ // ours\r\n}\r\n' } });
@@ -88,7 +73,7 @@ test('whatever stops it between two files, the project ends up all old or all ne
   };
   await undo();
 
-  for (const nth of [1, 2, 3]) {
+  for (const nth of [1, 2, 3, 4, 5]) {
     failed(
       await withFault(box, nth, "throw Object.assign(new Error(), { code: 'ENOSPC' })", QUICK),
       /disk is full/,
@@ -108,6 +93,57 @@ test('whatever stops it between two files, the project ends up all old or all ne
   assert.deepEqual(snapshot(box), migrated);
   await undo();
   assert.deepEqual(readdirSync(`${box.tfxHome}/migrations`), []);
+});
+
+test('a kill leaves each root all old, all new, or with a lock file that is refused', async (t) => {
+  const box = await migrationSandbox(t);
+  box.write({ 'b/main.tf': MAIN, 'b/real.hcl': box.read(LOCK) });
+  symlinkSync('real.hcl', box.path(`b/${LOCK}`));
+  const rootsNow = () =>
+    ['.', 'b'].map((root) =>
+      [LOCK, '.opentofu-version', '.tfx.json']
+        .map((name) => `${root}/${name}`)
+        .map((path) => existsSync(box.path(path)) && box.read(path))
+        .join(),
+    );
+  const [original, old] = [snapshot(box), rootsNow()];
+  succeeded(await box.migrate(...QUICK, '-r'));
+  const fresh = rootsNow();
+  const states = new Set();
+  const look = () =>
+    rootsNow().forEach((now, index) => {
+      const fenced = now.includes('\ntfx_migrate_was_interrupted') ? 'fenced' : now;
+      states.add(now === old[index] ? 'old' : now === fresh[index] ? 'new' : fenced);
+    });
+
+  await withFault(box, 3, signal('SIGKILL'), ['--undo']);
+  look();
+  failed(await box.migrate(...QUICK, '--dry-run'), /lock\.hcl:\d+: A migration was interrupted/);
+  succeeded(await box.migrate('--undo'));
+  for (let nth = 1; nth <= 7; nth++) {
+    assert.equal((await withFault(box, nth, signal('SIGKILL'), [...QUICK, '-r'])).signal, 'SIGKILL');
+    look();
+    succeeded(await box.migrate('--undo'));
+    assert.deepEqual(snapshot(box), original);
+  }
+  assert.deepEqual([...states].sort(), ['fenced', 'new', 'old']);
+});
+
+test('an edit made after a kill is neither overwritten nor passed over in silence', async (t) => {
+  const box = await migrationSandbox(t);
+  await withFault(box, 3, signal('SIGKILL'), QUICK);
+  box.write({ '.opentofu-version': '1.6.2\n' });
+  const { stdout, stderr } = succeeded(await box.migrate('--undo'));
+  assert.match(stderr, /\.opentofu-version: This file was edited .* not rolled back/);
+  assert.deepEqual([stdout, box.read('.opentofu-version')], [`Restored ${LOCK}\n`, '1.6.2\n']);
+
+  // Killed with every file in place, it counts as done, and the project may be used.
+  rmSync(box.path('.opentofu-version'));
+  await withFault(box, 5, signal('SIGKILL'), QUICK);
+  box.write({ [LOCK]: `${box.read(LOCK)}# later\n` });
+  const used = snapshot(box);
+  failed(await box.migrate('--undo'), /nothing was restored/);
+  assert.deepEqual(snapshot(box), used);
 });
 
 test('a file that is saved while tfx works is not overwritten', async (t) => {

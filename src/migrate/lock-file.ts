@@ -5,6 +5,7 @@ import type { NativeBlock } from '../hcl/native.js';
 import { attributeOf } from '../hcl/syntax.js';
 import type { Expression, Span } from '../hcl/syntax.js';
 import { lineFinder, quoted } from '../system/text.js';
+import { FENCE } from './lock-fence.js';
 import { editableText } from './text-edit.js';
 import type { EditableText } from './text-edit.js';
 
@@ -100,6 +101,18 @@ export function parseLock(path: string, bytes: Buffer): LockFile {
   };
   const { body, problem } = parseNative(text);
   if (problem) refuse(problem.message, { start: problem.offset });
+  const fence = attributeOf(body, FENCE);
+  if (fence) {
+    throw new TfxError(
+      'migration-interrupted',
+      'A migration was interrupted while it was changing this root.',
+      {
+        file: path,
+        line: lineAt(fence.start),
+        hint: "Run `tfx migrate --undo` where that happened, or restore the root's files from version control.",
+      },
+    );
+  }
   if (body.attributes[0]) refuse('it holds an argument outside any provider', body.attributes[0]);
 
   const seen = new Set<string>();

@@ -1,11 +1,13 @@
 // Changes many files as one. Every new file is written out beside its place first; then only renames remain,
-// made back to back with signals held off. If the process dies even there, its pending backup tells the next run
-// what to put back.
+// made back to back with signals held off. If the process dies even there, a fence in the lock file keeps the
+// engines out, and the pending backup tells the next run what to put back.
 import {
   chmodSync,
   chownSync,
+  existsSync,
   mkdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmSync,
   statSync,
@@ -14,15 +16,18 @@ import {
 import { basename, dirname, join, sep } from 'node:path';
 import { setImmediate as nextRound } from 'node:timers/promises';
 import { errorCode, fileError, TfxError, warning } from '../errors.js';
+import { LOCK_FILE } from '../project/lock-engine.js';
 import { withLock } from '../store/lock.js';
 import type { Context } from '../system/context.js';
 import { backupFolder, backupPath, listBackups, newBackup, saveBackup } from './backups.js';
 import type { Backup, BackupState, FileChange } from './backups.js';
+import { FENCE, fenced } from './lock-fence.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** The engines skip a name that starts with a dot. */
-const stagedPath = (path: string): string => join(dirname(path), `.${basename(path)}.tfx-new`);
+const stagedPath = (path: string, kind = 'new'): string =>
+  join(dirname(path), `.${basename(path)}.tfx-${kind}`);
 
 function attempt<T>(action: string, path: string, work: () => T): T {
   try {
@@ -49,8 +54,8 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-function stage(path: string, bytes: Buffer): void {
-  const [staged, old] = [stagedPath(path), statSync(path, { throwIfNoEntry: false })];
+function stage(path: string, staged: string, bytes: Buffer): void {
+  const old = statSync(path, { throwIfNoEntry: false });
   mkdirSync(dirname(path), { recursive: true });
   rmSync(staged, { force: true });
   writeFileSync(staged, bytes, { flag: 'wx', flush: true, mode: old?.mode });
@@ -64,18 +69,49 @@ function stage(path: string, bytes: Buffer): void {
 }
 
 function discardStaged(files: readonly FileChange[]): void {
-  for (const staged of files.map(({ path }) => stagedPath(path))) {
+  for (const staged of files.flatMap(({ path }) => [stagedPath(path), stagedPath(path, 'fence')])) {
     if (statSync(staged, { throwIfNoEntry: false })) attempt('remove', staged, () => rmSync(staged));
   }
 }
 
-function replaceFiles(files: readonly FileChange[]): void {
-  for (const { path, after } of files) if (after) attempt('write', path, () => stage(path, after));
-  for (const { path, after } of files) {
-    attempt('write', path, () =>
-      after ? renameSync(stagedPath(path), path) : rmSync(path, { force: true }),
-    );
+/** The locks are fenced first and replaced last, so at any moment a root is all old, all new, or fenced. */
+function replaceFiles({ roots }: Backup, files: readonly FileChange[], side: 'before' | 'after'): void {
+  const lockPaths = roots.map((root) => join(root, LOCK_FILE)).filter((path) => existsSync(path));
+  const realLocks = new Set(lockPaths.map((path) => realpathSync.native(path)));
+  const isLock = ({ path }: FileChange): boolean => realLocks.has(path);
+  const locks = files.filter(isLock);
+  const fences = (files.length > 1 ? locks : []).map(({ path, before }) => ({
+    path,
+    staged: stagedPath(path, 'fence'),
+    bytes: fenced(before!),
+  }));
+  const finals = [...files.filter((file) => !isLock(file)), ...locks].map((file) => ({
+    path: file.path,
+    staged: stagedPath(file.path),
+    bytes: file[side],
+  }));
+  const steps = [...fences, ...finals];
+  for (const { path, staged, bytes } of steps)
+    if (bytes) attempt('write', path, () => stage(path, staged, bytes));
+  for (const { path, staged, bytes } of steps) {
+    attempt('write', path, () => (bytes ? renameSync(staged, path) : rmSync(path, { force: true })));
   }
+}
+
+/** Those that still hold what tfx wrote. */
+function writtenFiles({ files }: Backup): FileChange[] {
+  return files.filter(({ path, before, after }) => {
+    const current = contentOf(path);
+    return isSame(current, after) || (before !== undefined && isSame(current, fenced(before)));
+  });
+}
+
+/** Only the backup's own rename was left to do. The project may have been in use ever since. */
+function isComplete({ files }: Backup): boolean {
+  return files.every(({ path, before }) => {
+    const current = contentOf(path);
+    return !isSame(current, before) && !current?.includes(FENCE);
+  });
 }
 
 export function moveBackup(backup: Backup, from: BackupState, to: BackupState): void {
@@ -84,15 +120,15 @@ export function moveBackup(backup: Backup, from: BackupState, to: BackupState): 
   );
 }
 
-/** Puts back each file of a pending backup that holds what tfx wrote. A later edit is left alone, and so is the backup then. */
-export function rollBack(backup: Backup): void {
-  const written = backup.files.filter(({ path, after }) => isSame(contentOf(path), after));
-  replaceFiles(written.map(({ path, before }) => ({ path, after: before })));
+/** Puts back each file of a pending backup that holds what tfx wrote. Returns the others, which were edited since. */
+export function rollBack(backup: Backup): string[] {
+  replaceFiles(backup, writtenFiles(backup), 'before');
   discardStaged(backup.files);
   const pending = backupPath(backup, 'pending');
-  const isRestored = backup.files.every(({ path, before }) => isSame(contentOf(path), before));
-  if (isRestored) attempt('remove', pending, () => rmSync(pending));
+  const edited = backup.files.filter(({ path, before }) => !isSame(contentOf(path), before));
+  if (edited.length === 0) attempt('remove', pending, () => rmSync(pending));
   else moveBackup(backup, 'pending', 'undone');
+  return edited.map(({ path }) => path);
 }
 
 /** Runs `work`, which is synchronous, to its end. A signal that comes meanwhile takes effect afterwards. */
@@ -121,25 +157,40 @@ export async function exclusively<T>(context: Context, work: () => Promise<T> | 
   return (await withLock(join(backupFolder(context), 'lock'), waiting, async () => work()))!;
 }
 
-/** Rolls back what a killed run left half done in, above or below `folder`. Returns those runs' backups. */
+function rollBackInterrupted({ report }: Context, backup: Backup): void {
+  const edited = rollBack(backup);
+  const message = `This file was edited after a migration was interrupted, so it was not rolled back. What it held before is in ${backupPath(backup, 'undone')}.`;
+  for (const file of edited) report.warn(warning('edited-since', message, { file }));
+}
+
+/** Rolls back what a killed run left half done in, above or below `folder`. Returns what that puts back. */
 export async function recover(context: Context, folder: string, dryRun = false): Promise<Backup[]> {
-  const interrupted = (): Backup[] =>
-    listBackups(context, 'pending', folder).filter(
-      (it) => isWithin(it.folder, folder) || it.roots.includes(folder),
+  const pending = (): Backup[] =>
+    listBackups(context, 'pending', folder).filter((it) =>
+      [it.folder, ...it.roots].some((path) => isWithin(path, folder)),
     );
-  const found = interrupted();
+  const toPutBack = (backups: Backup[]): Backup[] =>
+    backups.map((backup) => ({ ...backup, files: writtenFiles(backup) }));
+  const found = pending();
   if (found.length === 0) return [];
   if (dryRun) {
-    const message =
-      'An earlier migration was interrupted. Without --dry-run, its changes are rolled back first.';
+    const message = 'An earlier migration was interrupted. Without --dry-run, that is put right first.';
     context.report.warn(warning('migration-interrupted', message));
-    return found;
+    return toPutBack(found);
   }
   return exclusively(context, async () => {
-    const backups = interrupted();
-    await uninterrupted(() => backups.forEach(rollBack));
-    if (backups.length > 0) context.report.notice('Rolled back a migration that was interrupted.');
-    return backups;
+    const backups = pending();
+    if (backups.every(isComplete)) {
+      for (const backup of backups) {
+        discardStaged(backup.files);
+        moveBackup(backup, 'pending', 'applied');
+      }
+      return [];
+    }
+    const putBack = toPutBack(backups);
+    await uninterrupted(() => backups.forEach((backup) => rollBackInterrupted(context, backup)));
+    context.report.notice('Rolled back a migration that was interrupted.');
+    return putBack;
   });
 }
 
@@ -155,7 +206,7 @@ export function commit(context: Context, contents: Omit<Backup, 'stem'>): Promis
     await saveBackup(backup, 'pending');
     await uninterrupted(() => {
       try {
-        replaceFiles(backup.files);
+        replaceFiles(backup, backup.files, 'after');
         moveBackup(backup, 'pending', 'applied');
       } catch (error) {
         rollBack(backup);

@@ -1,9 +1,9 @@
 // A Terraform project that is ready to migrate, with stand-ins for the engines and both registries.
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startMirror } from './mirror.js';
 import { HOSTS, lockText, startRegistries } from './registries.js';
-import { sandbox } from './sandbox.js';
+import { cli, sandbox } from './sandbox.js';
 
 export const LOCK = '.terraform.lock.hcl';
 export const PLATFORMS = ['darwin_arm64', 'linux_amd64', 'linux_arm64'];
@@ -58,3 +58,22 @@ export function snapshot({ project }) {
     ]),
   );
 }
+
+/** Runs `tfx migrate` so that `fault`, a statement, comes just before its nth rename into the project or of its backup. */
+export function withFault(box, nth, fault, args) {
+  const preload = `${box.root}/fault.cjs`;
+  writeFileSync(
+    preload,
+    `const fs = require('node:fs');
+    const { renameSync } = fs;
+    let count = 0;
+    fs.renameSync = (from, to) => {
+      const counts = to.startsWith(${JSON.stringify(box.project)}) || to.endsWith('.applied.json');
+      if (counts && ++count === ${nth}) ${fault};
+      renameSync(from, to);
+    };`,
+  );
+  return box.run(process.execPath, ['--require', preload, cli, 'migrate', ...args]);
+}
+
+export const signal = (name) => `process.kill(process.pid, '${name}')`;
