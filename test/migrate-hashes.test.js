@@ -57,7 +57,7 @@ test("a third party's packages draw a warning only when they differ", async (t) 
   const same = await migrationSandbox(t);
   const [address, version, hashes] = same.entriesOf('terraform')[0];
   same.write({ [LOCK]: lockText('terraform', [[address, version, hashes.slice(0, 1)]]) });
-  assert.doesNotMatch(succeeded(await lockOnly(same)).stderr, /warning/);
+  assert.doesNotMatch(succeeded(await lockOnly(same)).stderr, /differ from/);
   assert.equal(same.read(LOCK), lockText('tofu', [[`${HOSTS.tofu}/acme/dns`, version, hashes]]));
 });
 

@@ -25,15 +25,41 @@ test('a project goes to OpenTofu and back, and a second run changes nothing', as
   const { changed, roots } = await box.json(['migrate', 'terraform', '1.5']);
   assert.deepEqual([changed, box.read(LOCK)], [true, box.lockOf('terraform')]);
   assert.equal(await engineRuns(box), 'terraform 1.5.7 plan\n');
-  assert.deepEqual(roots[0].commands, [
-    `mv ${LOCK} ${LOCK}.aside`,
-    ...['acme/dns', 'hashicorp/null'].map(
-      (name) =>
-        `terraform state replace-provider -auto-approve ${HOSTS.tofu}/${name} ${HOSTS.terraform}/${name}`,
-    ),
-    `mv ${LOCK}.aside ${LOCK}`,
-    'terraform init',
-  ]);
+  assert.equal(
+    succeeded(await box.run('sh', ['-ec', roots[0].commands.join('\n')])).stdout,
+    ['acme/dns', 'hashicorp/null']
+      .map((name) => `state replace-provider -auto-approve ${HOSTS.tofu}/${name} ${HOSTS.terraform}/${name}`)
+      .concat('init')
+      .map((args) => `terraform 1.5.7 ${args}\n`)
+      .join(''),
+  );
+});
+
+test('the printed commands put the lock file back, however they end', async (t) => {
+  const box = await migrationSandbox(t);
+  rmSync(box.path(LOCK));
+  box.write({ "it's/main.tf": MAIN, [`it's/${LOCK}`]: box.lockOf('tofu') });
+  const { roots } = await box.json(['migrate', 'terraform', '-r', '--keep-hashes']);
+  const [replacing, init] = roots.find(({ root }) => root.endsWith("it's")).commands;
+  assert.equal(init, "terraform -chdir='it'\\''s' init");
+  const before = snapshot(box);
+  for (const ending of ['exit 1', 'kill -TERM $PPID']) {
+    box.write({ '../bin/terraform': `#!/bin/sh\nls -A "it's"\n${ending}\n` });
+    const { status, stdout } = await box.run('sh', ['-c', replacing], {
+      env: { PATH: `${box.home}/bin:${box.env.PATH}` },
+    });
+    assert.deepEqual([status, stdout.match(/.*lock.*/g)], [1, [`${LOCK}.aside`]]);
+    assert.deepEqual(snapshot(box), before);
+  }
+});
+
+test('a Terraform release that may not read the state draws a warning', async (t) => {
+  const box = await migrationSandbox(t);
+  box.write({ [LOCK]: box.lockOf('tofu') });
+  const plan = async (version) =>
+    succeeded(await box.migrate('terraform', version, '--keep-hashes', '--dry-run')).stderr;
+  assert.match(await plan('1.4.6'), /may fail to read a state.*Prefer 1\.4\.7/);
+  assert.equal(await plan('1.5.7'), '');
 });
 
 test('use --migrate does the same', async (t) => {
@@ -62,7 +88,10 @@ test('--dry-run prints a diff, and neither it nor --lock-only installs anything'
   assert.deepEqual(snapshot(box), before);
 
   box.mirror.requests.length = 0;
-  succeeded(await box.migrate('tofu', '--lock-only'));
+  assert.match(
+    succeeded(await box.migrate('tofu', '--lock-only')).stderr,
+    /Terraform is still the engine chosen.*`tfx use tofu`/,
+  );
   assert.deepEqual({ ...snapshot(box), [LOCK]: '' }, { ...before, [LOCK]: '' });
   assert.deepEqual([box.read(LOCK), box.mirror.requests], [box.lockOf('tofu'), []]);
   assert.ok(!existsSync(`${box.tfxHome}/versions`) && !existsSync(box.shims));
@@ -176,11 +205,6 @@ test('-r migrates every root or none, and asks once about each provider', async 
   const paths = box.registries.tofu.requests.map(({ path }) => path);
   assert.deepEqual(paths, [...new Set(paths)]);
 
-  const { roots } = await box.json(['migrate', 'terraform', '-r', '--dry-run']);
-  assert.deepEqual(
-    [roots[1].commands[0], roots[1].commands.at(-1)],
-    [`mv 'b c/${LOCK}' 'b c/${LOCK}.aside'`, "terraform -chdir='b c' init"],
-  );
   failed(await box.tfx(['migrate', '--undo'], { cwd: 'a' }), /together with other roots/);
   succeeded(await box.migrate('--undo'));
   assert.deepEqual({ ...snapshot(box), 'd/v.tf': before['d/v.tf'] }, before);

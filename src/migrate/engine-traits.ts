@@ -10,6 +10,8 @@ export interface EngineTraits {
   enforceSignatureVariable?: string;
   /** It reads the other engine's provider addresses in a state as its own. */
   translatesState: boolean;
+  /** In each of these minor series, the first release that reads a state which a newer engine wrote. */
+  readsNewerStateFrom: string[];
   /** What it does about a `removed` block that has no `lifecycle`. */
   onBareRemoved: string;
   /** A `cloud` block must say where the service is. */
@@ -20,6 +22,7 @@ const TRAITS: Record<EngineName, EngineTraits> = {
   terraform: {
     configNames: { posix: ['.terraformrc'], windows: ['terraform.rc'] },
     translatesState: false,
+    readsNewerStateFrom: ['1.3.10', '1.4.7', '1.5.7'],
     onBareRemoved: 'destroys the object',
     needsCloudHostname: false,
   },
@@ -28,6 +31,7 @@ const TRAITS: Record<EngineName, EngineTraits> = {
     xdgConfig: { folder: 'opentofu', file: 'tofurc' },
     enforceSignatureVariable: 'OPENTOFU_ENFORCE_GPG_VALIDATION',
     translatesState: true,
+    readsNewerStateFrom: [],
     onBareRemoved: 'only forgets the object',
     needsCloudHostname: true,
   },

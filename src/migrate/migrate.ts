@@ -4,7 +4,6 @@ import type { Finding } from '../errors.js';
 import { dialectOf } from '../project/dialects.js';
 import { LOCK_FILE } from '../project/lock-engine.js';
 import { configurationFiles } from '../project/module-files.js';
-import { providerUses } from '../project/provider-uses.js';
 import { uniqueFindings } from '../project/requirements.js';
 import { findRoots } from '../project/roots.js';
 import { readTerragruntUnit } from '../project/terragrunt.js';
@@ -23,6 +22,7 @@ import { choosePlatforms } from './hashes.js';
 import { lockEdits, planLock, providerChanges, settleHashes } from './lock-plan.js';
 import type { ProviderChange } from './lock-plan.js';
 import { nextSteps } from './next-steps.js';
+import { providersOf } from './root-code.js';
 import { planRoot } from './root-plan.js';
 import type { RootOptions, RootPlan } from './root-plan.js';
 import { commit, recover } from './transaction.js';
@@ -237,7 +237,7 @@ export async function migrateLockFile(
 ): Promise<MigrationResult> {
   const { engine, folder } = options;
   const context = await workingContext(outer, options);
-  const sources = providerUses(context.view, folder, dialectOf(engine));
+  const sources = providersOf(context.view, folder, dialectOf(engine));
   const lock = planLock(context, folder, engine, sources);
   const changes = lockEdits(lock, engine).length > 0;
   const result = await carryOut(

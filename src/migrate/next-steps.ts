@@ -19,6 +19,22 @@ function providersLeaving({ lock, sources }: RootPlan): string[] {
   return [...new Set(names)].sort();
 }
 
+/**
+ * `state` refuses to run before the locked providers are installed, and `init` before the state is changed.
+ * The lock file must come back even when a command fails, or the next `init` would take the newest providers.
+ */
+function withLockAside(lockWord: string, commands: string[]): string {
+  const lines = [
+    'set -e',
+    `lock=${lockWord}`,
+    'mv "$lock" "$lock.aside"',
+    `trap 'mv "$lock.aside" "$lock"' EXIT`,
+    "trap 'exit 1' HUP INT TERM",
+    ...commands,
+  ];
+  return ['(', ...lines.map((line) => `  ${line}`), ')'].join('\n');
+}
+
 /** For a POSIX shell in `cwd`, in the order in which they must run. */
 export function nextSteps(
   { view, cwd }: Context,
@@ -36,21 +52,18 @@ export function nextSteps(
       ? `(cd ${folder} && ${terragrunt.name} ${args})`
       : `${target.name} -chdir=${folder} ${args}`;
   };
-  const commands: string[] = [];
 
   const leaving = traitsOf(target).translatesState ? [] : providersLeaving(plan);
-  for (const name of leaving) {
+  const replacements = leaving.map((name) => {
     const addresses = [otherEngine(target), target].map(({ registryHost }) =>
       shellQuote(`${registryHost}/${name}`),
     );
-    commands.push(run(`state replace-provider -auto-approve ${addresses.join(' ')}`));
-  }
-  if (plan.lock && leaving.length > 0) {
-    // `state` refuses to run before the locked providers are installed, and `init` before the state is changed.
-    const [lock, aside] = [LOCK_FILE, `${LOCK_FILE}.aside`].map((name) => pathWord(join(plan.folder, name)));
-    commands.unshift(`mv ${lock} ${aside}`);
-    commands.push(`mv ${aside} ${lock}`);
-  }
+    return run(`state replace-provider -auto-approve ${addresses.join(' ')}`);
+  });
+  const commands =
+    plan.lock && leaving.length > 0
+      ? [withLockAside(pathWord(join(plan.folder, LOCK_FILE)), replacements)]
+      : replacements;
   commands.push(run('init'));
   if (plan.lock?.moves.some(({ hashes }) => hashes?.length === 0)) {
     commands.push(run(`providers lock ${platforms.names.map((name) => `-platform=${name}`).join(' ')}`));

@@ -1,9 +1,10 @@
 // All that can be decided about one root without asking a provider registry.
+import { join } from 'node:path';
 import { findingFrom, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { dialectOf } from '../project/dialects.js';
-import { lockedEngine } from '../project/lock-engine.js';
-import { providerUses } from '../project/provider-uses.js';
+import { LOCK_FILE, lockedEngine } from '../project/lock-engine.js';
+import { readRequirements } from '../project/requirements.js';
 import type { Requirement } from '../project/requirements.js';
 import { constraintsOn, refusalsOf } from '../resolve/constraints.js';
 import { chooseEngine } from '../resolve/engine.js';
@@ -19,8 +20,9 @@ import type { Fix } from './fixes.js';
 import type { Source } from './lock-moves.js';
 import { lockEdits, planLock } from './lock-plan.js';
 import type { LockPlan } from './lock-plan.js';
+import { acrossCode, providersOf } from './root-code.js';
 import { blocker, missingFeatures, surveyRoot } from './survey.js';
-import { chooseVersion, standingPin } from './target-version.js';
+import { chooseVersion, standingPin, stateWarnings } from './target-version.js';
 
 export interface RootOptions {
   engine: Engine;
@@ -63,7 +65,7 @@ function judgeRefusal(
 
 function judgeSources({ view }: Context, plan: RootPlan, { engine, fix }: RootOptions): void {
   const oldHost = otherEngine(engine).registryHost;
-  plan.sources = providerUses(view, plan.folder, dialectOf(engine, plan.version)).map((use) => {
+  plan.sources = providersOf(view, plan.folder, dialectOf(engine, plan.version)).map((use) => {
     if (use.host !== oldHost) return use;
     if (fix && !use.downloaded) {
       plan.fixes.push({
@@ -80,11 +82,25 @@ function judgeSources({ view }: Context, plan: RootPlan, { engine, fix }: RootOp
   });
 }
 
+/** With `--lock-only`, a pin may go on choosing the engine that the lock file has left. */
+function unswitchedEngine(context: Context, folder: string, target: Engine): Finding[] {
+  const { engine, requested } = chooseEngine(context, folder, false);
+  if (!requested || engine === target) return [];
+  const message = `${engine.title} is still the engine chosen for this root, and its \`init\` would lose the provider pins. Run \`tfx use ${target.name}\` before anything else.`;
+  return [warning('engine-not-switched', message, { file: join(folder, LOCK_FILE) })];
+}
+
 async function fillPlan(context: Context, plan: RootPlan, options: RootOptions): Promise<void> {
   const { engine, lockOnly } = options;
   const { folder } = plan;
   const survey = surveyRoot(context, folder, engine);
-  const { requirements, warnings } = constraintsOn(context, engine, folder);
+  const warnings: Finding[] = [];
+  const requirements = acrossCode(context.view, folder, (top) => {
+    const found =
+      top === folder ? constraintsOn(context, engine, top) : readRequirements(context.view, top, engine);
+    warnings.push(...found.warnings);
+    return found.requirements;
+  });
   // What the other engine would make of the files is no concern of a root that has already left it.
   const hasArrived =
     lockedEngine(context.view, folder) === engine && chooseEngine(context, folder, false).engine === engine;
@@ -106,6 +122,7 @@ async function fillPlan(context: Context, plan: RootPlan, options: RootOptions):
   if (version) {
     for (const refusal of refusalsOf(requirements, version)) judgeRefusal(plan, refusal, options, version);
     plan.findings.push(...policyFindings(context, engine, version, folder));
+    if (!hasArrived) plan.findings.push(...stateWarnings(engine, version, folder));
     if (!lockOnly && !standing) plan.pinEdits = planPin(context, engine, version, folder);
   }
   judgeSources(context, plan, options);
@@ -115,6 +132,7 @@ async function fillPlan(context: Context, plan: RootPlan, options: RootOptions):
     const message = `This root has no lock file, so \`${engine.name} init\` will take the newest providers that it allows.`;
     plan.findings.push(warning('no-lock-file', message, { file: folder }));
   }
+  if (plan.changes && lockOnly) plan.findings.push(...unswitchedEngine(context, folder, engine));
   // Where nothing would be written, there is nothing to block.
   if (options.force || !plan.changes)
     plan.findings = plan.findings.map((it) => ({ ...it, severity: 'warning' }));

@@ -7,7 +7,7 @@ import { attributeOf } from '../hcl/syntax.js';
 import { dialectOf } from '../project/dialects.js';
 import { parseModule } from '../project/module-files.js';
 import { moduleTree } from '../project/module-tree.js';
-import type { TreeModule } from '../project/module-tree.js';
+import type { ModuleTree, TreeModule } from '../project/module-tree.js';
 import { orWarn, syntaxWarning } from '../project/source-file.js';
 import type { SourceFile } from '../project/source-file.js';
 import { readTerragruntUnit } from '../project/terragrunt.js';
@@ -19,6 +19,7 @@ import { isAtLeast } from '../version/version.js';
 import { traitsOf } from './engine-traits.js';
 import { blocks, FEATURES } from './features.js';
 import type { Feature } from './features.js';
+import { acrossCode, rootCode } from './root-code.js';
 
 export interface FeatureUse extends Place {
   feature: Feature;
@@ -104,18 +105,23 @@ function terragruntFindings({ view }: Context, folder: string, target: Engine): 
 }
 
 export function surveyRoot(context: Context, folder: string, target: Engine): Survey {
-  const tree = moduleTree(context.view, folder, dialectOf(target));
-  const surveys = tree.modules.map((module) =>
+  const code = rootCode(context.view, folder);
+  const treeOf = (top: string): ModuleTree => moduleTree(context.view, top, dialectOf(target));
+  const trees = code.tops.map((top) => treeOf(top.folder));
+  const surveys = acrossCode(context.view, folder, (top) => treeOf(top).modules).map((module) =>
     context.view.once(`survey ${target.name} ${module.folder}`, () => surveyModule(context, module, target)),
   );
-  const unseen = tree.notInstalled.map((call) => {
-    const message = `Module ${quoted(call.name)} is not installed, so its features and provider sources are unchecked. Run \`${otherEngine(target).name} get\` first.`;
-    return warning('module-not-installed', message, call);
-  });
+  const unseen = trees
+    .flatMap(({ notInstalled }) => notInstalled)
+    .map((call) => {
+      const message = `Module ${quoted(call.name)} is not installed, so its features and provider sources are unchecked. Run \`${otherEngine(target).name} get\` first.`;
+      return warning('module-not-installed', message, call);
+    });
   return {
     uses: surveys.flatMap(({ uses }) => uses),
     findings: [
-      ...tree.warnings,
+      ...code.warnings,
+      ...trees.flatMap(({ warnings }) => warnings),
       ...unseen,
       ...surveys.flatMap((it) => it.findings),
       ...terragruntFindings(context, folder, target),

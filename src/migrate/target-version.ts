@@ -1,4 +1,5 @@
-import { findingFrom, TfxError } from '../errors.js';
+import { findingFrom, TfxError, warning } from '../errors.js';
+import type { Finding } from '../errors.js';
 import type { Requirement } from '../project/requirements.js';
 import { localCandidates, releasedVersions } from '../resolve/candidates.js';
 import { refusalsOf } from '../resolve/constraints.js';
@@ -10,7 +11,8 @@ import { quoted } from '../system/text.js';
 import type { Engine } from '../tools/index.js';
 import { matchSpec } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
-import { newestFirst } from '../version/version.js';
+import { isAtLeast, newestFirst } from '../version/version.js';
+import { traitsOf } from './engine-traits.js';
 import { hasFeature } from './survey.js';
 import type { Survey } from './survey.js';
 
@@ -47,6 +49,13 @@ function versionsOnOffer(
       return { installed, released: installed };
     }
   });
+}
+
+export function stateWarnings(target: Engine, version: string, folder: string): Finding[] {
+  const first = traitsOf(target).readsNewerStateFrom.find((it) => version.startsWith(it.replace(/\d+$/, '')));
+  if (!first || isAtLeast(version, first)) return [];
+  const message = `${target.title} ${version} may fail to read a state that a newer engine wrote. Prefer ${first}.`;
+  return [warning('state-too-new', message, { file: folder })];
 }
 
 export interface Wishes {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import test from 'node:test';
-import { LOCK, providersBlock, snapshot } from '../support/migration.js';
+import { LOCK, providersBlock, signal, snapshot, withFault } from '../support/migration.js';
 import { condaPath, needs, realProgram } from '../support/optional.js';
 import { HOSTS, lockText, startRegistries } from '../support/registries.js';
 import { thisPlatform } from '../support/releases.js';
@@ -136,7 +136,31 @@ test('migrating real projects', programs, async (t) => {
     assert.match(box.read(LOCK), /version += "3\.2\.4"/);
   });
 
+  await t.test('no engine runs `init` on what a killed migration leaves', async (t) => {
+    const box = await appliedProject(t, registries, PAIRS[0]);
+    await withFault(box, 3, signal('SIGKILL'), ['tofu', PAIRS[0][1]]);
+    const lock = box.read(LOCK);
+    for (const [terraform, tofu] of PAIRS) {
+      for (const program of [realProgram('terraform', terraform), realProgram('tofu', tofu)]) {
+        failed(await box.run(program, ['init', '-no-color']), /tfx_migrate_was_interrupted/);
+      }
+    }
+    assert.equal(box.read(LOCK), lock);
+    succeeded(await box.tfx(['migrate', 'tofu', PAIRS[0][1]]));
+    await assertSettled(box, 'tofu');
+  });
+
   for (const version of TERRAGRUNTS) {
+    await t.test(`the module that Terragrunt ${version} fetched is looked into`, async (t) => {
+      const source = 'terraform {\n  source = "${get_terragrunt_dir()}/../code//net"\n}\n';
+      const box = sandbox(t, { env: registries.env, files: { 'terragrunt.hcl': source } });
+      box.write({ '../code/net/main.tf': 'resource "null_resource" "a" {}\nremoved {\n  from = a.b\n}\n' });
+      install(box, { terraform: '1.15.5', tofu: '1.11.5', terragrunt: version });
+      succeeded(await box.tfx(['use', 'terraform', '1.15.5']));
+      succeeded(await box.shim('terragrunt', ['init']));
+      failed(await box.tfx(['migrate', 'tofu', '1.11.5']), /net\/main\.tf:2: Without `lifecycle`/);
+    });
+
     await t.test(`a unit of Terragrunt ${version} goes there and back`, async (t) => {
       const unit = { 'unit/terragrunt.hcl': 'terraform {\n  source = "../../code"\n}\n' };
       const box = sandbox(t, { env: registries.env, files: unit });

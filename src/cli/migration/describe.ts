@@ -61,13 +61,13 @@ function stepLines(roots: RootResult[], dryRun: boolean): string[] {
   const notes = editsState
     ? [
         'The state still names the old registry. Where the backend is initialised, run these in order,',
-        'and repeat the `state` commands for each workspace:',
+        'and before `init`, repeat the `state` part in each workspace:',
       ]
     : [dryRun ? 'Afterwards, run:' : 'Next, run:'];
   return [
     ...(editsState && dryRun ? ['Afterwards:'] : []),
     ...notes,
-    ...commands.map((command) => `  ${printable(command)}`),
+    ...commands.flatMap((command) => command.split('\n')).map((line) => `  ${printable(line)}`),
   ];
 }
 
