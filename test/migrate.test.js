@@ -166,6 +166,23 @@ test('an entry stays for a source that names its host, and is copied where both 
   assert.equal(box.read(LOCK), box.lockOf('terraform'));
 });
 
+test('--fix warns of the other roots that share a source, and a second migration serves them', async (t) => {
+  const box = await migrationSandbox(t);
+  box.write({ 'm/main.tf': MAIN.replace('"acme/', `"${HOSTS.terraform}/acme/`) });
+  for (const root of ['a', 'b'])
+    box.write({
+      [`${root}/main.tf`]: 'module "m" {\n  source = "../m"\n}\n',
+      [`${root}/${LOCK}`]: box.read(LOCK),
+    });
+  succeeded(await box.migrate('tofu', '-C', 'a'));
+  assert.match(
+    succeeded(await box.migrate('tofu', '--fix', '-C', 'b')).stderr,
+    /m\/main\.tf:3: .*any other root.*pin of acme\/dns is lost/,
+  );
+  succeeded(await box.migrate('tofu', '-C', 'a'));
+  assert.equal(box.read(`a/${LOCK}`), box.lockOf('tofu'));
+});
+
 test('a malformed lock file is named with its line, and left as it was', async (t) => {
   const box = await migrationSandbox(t);
   box.write({ [LOCK]: box.read(LOCK).replace('  hashes', '<<<<<<< HEAD\n  hashes') });

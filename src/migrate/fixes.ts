@@ -1,4 +1,4 @@
-// The two edits of `--fix`. Both only widen what a module allows, so roots that share it and stay behind still work.
+// The two edits of `--fix`. After either, roots that share the module and stay on the old engine still work.
 import type { Span } from '../hcl/syntax.js';
 import type { FileEdit } from '../resolve/pin-edits.js';
 import type { View } from '../system/view.js';

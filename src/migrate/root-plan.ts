@@ -23,9 +23,12 @@ import type { LockPlan } from './lock-plan.js';
 import { acrossCode, providersOf } from './root-code.js';
 import { blocker, missingFeatures, surveyRoot } from './survey.js';
 import { chooseVersion, standingPin, stateWarnings } from './target-version.js';
+import { isWithin } from './transaction.js';
 
 export interface RootOptions {
   engine: Engine;
+  /** Where the command runs. A real path. */
+  folder: string;
   spec?: Spec;
   lockOnly?: boolean;
   fix?: boolean;
@@ -63,7 +66,7 @@ function judgeRefusal(
   );
 }
 
-function judgeSources({ view }: Context, plan: RootPlan, { engine, fix }: RootOptions): void {
+function judgeSources({ view }: Context, plan: RootPlan, { engine, fix, folder }: RootOptions): void {
   const oldHost = otherEngine(engine).registryHost;
   plan.sources = providersOf(view, plan.folder, dialectOf(engine, plan.version)).map((use) => {
     if (use.host !== oldHost) return use;
@@ -73,6 +76,10 @@ function judgeSources({ view }: Context, plan: RootPlan, { engine, fix }: RootOp
         value: use.source!.value,
         source: use.source!.text.replace(/^[^/]*\//, ''),
       });
+      if (!isWithin(view.realpath(use.file)!, folder)) {
+        const message = `--fix removes the host from this shared source. In any other root that uses it and runs ${engine.title} already, run \`tfx migrate ${engine.name}\` again before \`init\`, or the pin of ${use.name} is lost.`;
+        plan.findings.push(warning('shared-source-fixed', message, use));
+      }
       return { name: use.name };
     }
     const remedy = use.downloaded ? 'It is in a downloaded module.' : '--fix removes the host.';
