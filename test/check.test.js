@@ -32,6 +32,7 @@ const FINDINGS = {
     { '.terraform-version': 'latest' },
     /today it means Terraform 1\.10\.5 on a fresh machine, and 1\.9\.8 on this one/,
   ],
+  'warning pin-empty .opentofu-version:1': [{ '.opentofu-version': '\n' }, /pins nothing/],
   'warning provider-unbounded v.tf:3': [{ 'v.tf': PROVIDER }, /null/],
   'warning lock-other-engine .terraform.lock.hcl:1': [
     { '.terraform.lock.hcl': lockFile('tofu'), '.terraform-version': '1.9.8' },

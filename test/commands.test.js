@@ -155,6 +155,10 @@ test('exec runs one version with its own arguments and status, and pins nothing'
   const box = await mirrored(t, { '.opentofu-version': '1.9.1\n' });
   const result = await box.tfx(['exec', 'tofu@1.6', '--', 'plan', '--json', '-C', '--help']);
   assert.equal(result.stdout, 'tofu 1.6.2 plan --json -C --help\n');
+  assert.equal(
+    (await box.tfx(['exec', 'tofu@1.6', 'output', '--json'])).stdout,
+    'tofu 1.6.2 output --json\n',
+  );
   assert.equal(box.read('.opentofu-version'), '1.9.1\n');
   box.preinstall('tofu', '1.9.1', '#!/bin/sh\nexit 2\n');
   assert.equal((await box.tfx(['exec', 'tofu', '--', 'plan'])).status, 2);

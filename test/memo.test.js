@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   realpathSync,
+  renameSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -88,6 +89,45 @@ describe('the memo', { concurrency: 2 }, () => {
         [`terraform ${version} cold`, `terraform ${version} warm`],
       );
     }
+  });
+
+  for (const size of [0, 20_000]) {
+    test(`is not fooled by a twin of ${size} bytes with the very same time`, async (t) => {
+      const twins = { 'blue/main.tf': 'locals {}\n', 'green/main.tf': requires('< 1.6') };
+      const box = await setUp(t, { '.git/HEAD': '', 'app/keep': '' });
+      for (const [name, text] of Object.entries(twins)) {
+        box.write({ [name]: text.padEnd(size) });
+        longAgo(box.path(name));
+      }
+      longAgo(box.project);
+      const twice = async (cwd) => [await box.call(['plan'], { cwd }), await box.call(['plan'], { cwd })];
+
+      symlinkSync('../blue/main.tf', box.path('app/main.tf'));
+      assert.deepEqual(await twice('app'), ['terraform 1.9.8 cold', 'terraform 1.9.8 warm']);
+      rmSync(box.path('app/main.tf'));
+      symlinkSync('../green/main.tf', box.path('app/main.tf'));
+      assert.deepEqual(await twice('app'), ['terraform 1.5.7 cold', 'terraform 1.5.7 warm']);
+
+      assert.deepEqual(await twice('blue'), ['terraform 1.9.8 cold', 'terraform 1.9.8 warm']);
+      renameSync(box.path('blue'), box.path('old'));
+      renameSync(box.path('green'), box.path('blue'));
+      assert.deepEqual(await twice('blue'), ['terraform 1.5.7 cold', 'terraform 1.5.7 warm']);
+    });
+  }
+
+  test('sees the upgrade of a program behind a wrapper on PATH', async (t) => {
+    const box = await setUp(t, {
+      '../bin/terraform': '#!/bin/sh\nexec "$HOME"/opt/real "$@"\n',
+      '../opt/real': standIn('terraform', '1.10.5'),
+    });
+    ['../bin/terraform', '../opt/real'].map(box.path).forEach(longAgo);
+    box.env.PATH += `:${box.home}/bin`;
+    assert.deepEqual(
+      [await box.call(), await box.call()],
+      ['terraform 1.10.5 cold', 'terraform 1.10.5 warm'],
+    );
+    box.write({ '../opt/real': standIn('terraform', '1.4.6') });
+    assert.equal(await box.call(), 'terraform 1.9.8 cold');
   });
 
   test('is ignored when torn or scrambled', async (t) => {

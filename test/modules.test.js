@@ -166,7 +166,7 @@ test("a Terragrunt unit's own settings beat those that it includes", (t) => {
       unit &&
       [...unit.engineRequirements, ...unit.terragruntRequirements]
         .map((it) => it.text.split('"')[1])
-        .concat(unit.choosesBinary)
+        .concat(unit.binary !== undefined)
     );
   };
   const native = (text) => unitOf({ 'live/app/terragrunt.hcl': text });

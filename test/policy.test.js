@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import Ajv from 'ajv';
 import { project, shimmedProject } from './support/projects.js';
-import { checkout, standIn, succeeded } from './support/sandbox.js';
+import { checkout, failed, standIn, succeeded } from './support/sandbox.js';
 
 const settings = (terraform) => JSON.stringify({ policy: { terraform } }, undefined, 1);
 
@@ -155,4 +155,16 @@ test('the JSON Schema agrees with tfx', async (t) => {
     const { warnings } = await project(t, { files: { '.tfx.json': JSON.stringify(sample) } }).json(['which']);
     assert.deepEqual([validate(sample), warnings.length === 0], [isValid, isValid], JSON.stringify(sample));
   }
+});
+
+test("a slip in the user's policy hides none of their other settings", async (t) => {
+  const config = '../../tfx/config.json';
+  const slip = '"policy": {"terraform": {"min": "1.6" "max": "1.9"}}';
+  const box = await shimmedProject(t, { installed: ['terraform 1.9.8', 'tofu 1.6.2', 'tofu 1.9.1'] });
+  box.write({ [config]: `{${slip}}` });
+  assert.equal(succeeded(await box.shim('terraform', ['plan'])).stdout, 'terraform 1.9.8 plan\n');
+  box.write({ [config]: `{${slip}, "engine": "tofu", "tofu_default": "1.6.2"}` });
+  assert.equal(succeeded(await box.shim('terraform', ['plan'])).stdout, 'tofu 1.6.2 plan\n');
+  box.write({ [config]: `{${slip}, "engine": tofu}` });
+  failed(await box.shim('terraform', ['plan']), /config\.json:1: The settings cannot be read/);
 });

@@ -148,6 +148,54 @@ cases('the version', {
     'terraform 1.9.8',
     { files: { ...withDefault('1.5.0'), ...module('>= 1.6') }, installed: ['terraform 1.9.8'] },
   ],
+  'needs no index to pass over a default range': [
+    'terraform 1.9.8',
+    {
+      files: { ...withDefault('1.5'), ...module('>= 1.9') },
+      installed: ['terraform 1.9.8'],
+      env: { TFX_TERRAFORM_MIRROR: 'file:///nowhere' },
+    },
+  ],
+  "of min-required needs no index for an engine's first release": [
+    'tofu 1.6.0',
+    {
+      files: { '.opentofu-version': 'min-required', ...module('>= 1.3') },
+      installed: ['tofu 1.6.0'],
+      env: { TFX_TOFU_MIRROR: 'file:///nowhere' },
+    },
+  ],
+  "heeds a unit's local source": [
+    'terraform 1.5.7',
+    {
+      files: {
+        'live/terragrunt.hcl': 'terraform { source = "..//mod" }',
+        ...under('mod', module('~> 1.5.0')),
+      },
+      cwd: 'live',
+    },
+  ],
+  'heeds an include that a variable names': [
+    'terraform 1.5.7',
+    {
+      files: {
+        'base.hcl': 'terraform_version_constraint = "< 1.6"',
+        'a/terragrunt.hcl': 'include { path = find_in_parent_folders(get_env("ROOT", "root.hcl")) }',
+      },
+      cwd: 'a',
+      env: { ROOT: 'base.hcl' },
+    },
+  ],
+  'warns of an include that may hide a constraint': [
+    'terraform 1.10.5',
+    {
+      files: {
+        'base.hcl': 'terraform_version_constraint = "< 1.6"',
+        'a/terragrunt.hcl': 'include { path = run_cmd("x") }',
+      },
+      cwd: 'a',
+      warns: ['include-unknown'],
+    },
+  ],
   'takes a pin in the home directory for a default': [
     'terraform 1.5.0',
     { files: { '../.terraform-version': '1.5.0' } },

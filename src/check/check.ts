@@ -7,7 +7,7 @@ import type { Resolution } from '../resolve/resolution.js';
 import { resolveShim } from '../resolve/resolve.js';
 import type { Context } from '../system/context.js';
 import { isEngine } from '../tools/index.js';
-import { disagreeingPins, floatingPin } from './pins.js';
+import { disagreeingPins, emptyPins, floatingPin } from './pins.js';
 
 export interface FolderReport {
   /** The engine first. A tool that cannot be resolved is missing here, and has an error among the findings. */
@@ -51,7 +51,7 @@ export async function checkFolder(context: Context, folder: string): Promise<Fol
       });
     }
   });
-  await attempt(() => void findings.push(...disagreeingPins(context, folder)));
+  await attempt(() => void findings.push(...disagreeingPins(context, folder), ...emptyPins(context, folder)));
   if (resolutions[0]) findings.push(...moduleFindings(context, resolutions[0], folder));
 
   const graded = findings.map((finding): Finding =>

@@ -1,6 +1,7 @@
+import { join } from 'node:path';
 import { findingFrom, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { pinsIn, specOf } from '../project/pins.js';
+import { pinIn, pinsIn, specOf } from '../project/pins.js';
 import type { Pin } from '../project/pins.js';
 import { scopeOf } from '../project/scope.js';
 import { releasedVersions } from '../resolve/candidates.js';
@@ -42,6 +43,20 @@ export function disagreeingPins(context: Context, folder: string): Finding[] {
     const nearest = projectFolders.find((each) => !pinsIn(context.view, each, tool).next().done);
     return nearest ? rivalPins(context, tool, nearest) : [];
   });
+}
+
+/** An emptied version file pins nothing, which may even change the engine. */
+export function emptyPins(context: Context, folder: string): Finding[] {
+  const { view } = context;
+  return scopeOf(context, folder).projectFolders.flatMap((each) =>
+    TOOLS.flatMap((tool) => {
+      const file = join(each, tool.versionFile);
+      const isEmpty = view.kind(file) === 'file' && pinIn(view, each, tool)?.file !== file;
+      return isEmpty
+        ? [warning('pin-empty', 'This file names no version, so it pins nothing.', { file, line: 1 })]
+        : [];
+    }),
+  );
 }
 
 /** A pin that is a range gives each machine its own version. */

@@ -29,6 +29,8 @@ export function inOurOrder(args: string[]): string[] {
   const wantsHelp = args.some((word) => ASKS_FOR_HELP.test(word));
   if (first === undefined) return wantsHelp ? args : ['which', '--explain', ...args];
   if (args[first] === 'version') return ['--version'];
+  // What follows the tool is the tool's own, even if the -- was forgotten.
+  if (args[first] === 'exec' && second && !args.includes('--')) return args.toSpliced(second + 1, 0, '--');
   const tool = findTool(args[first]!);
   if (!tool) return args;
   if (second === undefined && wantsHelp) return ['--help'];

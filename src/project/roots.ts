@@ -10,6 +10,7 @@ import { compareBytes } from '../system/view.js';
 import { LOCK_FILE } from './lock-engine.js';
 import { calledFolders } from './requirements.js';
 import { DOWNLOAD_FOLDERS } from './scope.js';
+import { readTerragruntUnit } from './terragrunt.js';
 
 /** One ignore file, and the folder that its patterns are relative to. */
 interface IgnoreRules {
@@ -82,10 +83,11 @@ async function findModules(context: Context, top: string): Promise<Map<string, {
 /** The roots in and below a folder: modules that no other calls, or that have a lock file or Terragrunt file. */
 export async function findRoots(context: Context, top: string): Promise<string[]> {
   const modules = await findModules(context, top);
+  const { view } = context;
+  const calledBy = (folder: string): string[] =>
+    [...calledFolders(view, folder), readTerragruntUnit(view, folder)?.sourceFolder ?? []].flat();
   const called = new Set(
-    [...modules.keys()].flatMap((folder) =>
-      calledFolders(context.view, folder).filter((each) => each !== folder),
-    ),
+    [...modules.keys()].flatMap((folder) => calledBy(folder).filter((each) => each !== folder)),
   );
   const roots = [...modules].filter(([folder, { standsAlone }]) => standsAlone || !called.has(folder));
   if (roots.length > 0) return roots.map(([folder]) => folder).sort(compareBytes);

@@ -23,7 +23,7 @@ export function treatAsDownloadedFor(context: Context, folder: string, anchor: s
 }
 
 export function scopeOf(context: Context, start: string): Scope {
-  const { view, paths, cwd } = context;
+  const { view, paths } = context;
   const folder = adoptions(context).get(start) ?? start;
   return view.once(`scope ${folder}`, () => {
     const download = foldersUpFrom(folder).findLast((each) => DOWNLOAD_FOLDERS.includes(basename(each)));
@@ -31,10 +31,7 @@ export function scopeOf(context: Context, start: string): Scope {
     const homeAndAbove = foldersUpFrom(view.realpath(paths.userHome) ?? paths.userHome);
     // CI often sets HOME to the workspace.
     const isProjectFolder = (each: string): boolean =>
-      !homeAndAbove.includes(each) ||
-      each === anchor ||
-      each === cwd ||
-      view.kind(join(each, '.git')) !== 'absent';
+      !homeAndAbove.includes(each) || each === anchor || view.kind(join(each, '.git')) !== 'absent';
     const projectFolders = foldersUpFrom(anchor).filter(isProjectFolder);
     return {
       anchor,

@@ -1,7 +1,8 @@
-import { dirname, join, resolve } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
+import { warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { asText, evaluate, scopeWithLocals } from '../hcl/evaluate.js';
-import type { Scope, Value } from '../hcl/evaluate.js';
+import { asText, evaluate } from '../hcl/evaluate.js';
+import type { Scope } from '../hcl/evaluate.js';
 import { attributeOf } from '../hcl/syntax.js';
 import type { Body } from '../hcl/syntax.js';
 import { foldersUpFrom } from '../system/folders.js';
@@ -10,94 +11,98 @@ import { satisfies } from '../version/constraint.js';
 import type { Requirement } from './requirements.js';
 import { orWarn, readSource } from './source-file.js';
 import type { SourceFile } from './source-file.js';
+import { firstFile, TERRAGRUNT_FILES, terragruntScope } from './terragrunt-functions.js';
 import { readConstraint } from './written-constraint.js';
 
-/** In Terragrunt's order of preference. */
-export const TERRAGRUNT_FILES = ['terragrunt.hcl.json', 'terragrunt.hcl'];
+/** Carries Terragrunt's `--config` from its shim to the `tf` shim. */
+export const CONFIG_FLAG_VARIABLE = '_TFX_TERRAGRUNT_CONFIG';
 
 const SETTING_WORDS = ['_version_constraint', 'terraform_binary'];
 
 export interface TerragruntUnit {
   engineRequirements: Requirement[];
   terragruntRequirements: Requirement[];
-  /** It sets `terraform_binary`. */
-  choosesBinary: boolean;
-  /** Where it does so. `value` is undefined where it cannot be determined. */
+  /** Where it sets `terraform_binary`. `value` is undefined where it cannot be determined. */
   binary?: { value: string | undefined; file: string; line: number };
+  /** The real path of its `source`, where that is a folder on this machine. */
+  sourceFolder?: string;
   warnings: Finding[];
 }
 
-function firstFile(view: View, folders: string[], names: string[]): string | undefined {
-  const paths = folders.flatMap((folder) => names.map((name) => join(folder, name)));
-  return paths.find((path) => view.kind(path) === 'file');
+function textOf(body: Body, name: string, scope: Scope): string | undefined {
+  const attribute = attributeOf(body, name);
+  return attribute && asText(evaluate(attribute.expression(), scope));
 }
 
-/** The functions that paths of included files are usually made of. */
-function pathFunctions(view: View, unit: string): Scope['call'] {
-  return (name, args) => {
-    const [first, fallback] = args.map(asText);
-    switch (name) {
-      case 'find_in_parent_folders':
-        return firstFile(view, foldersUpFrom(unit).slice(1), first ? [first] : TERRAGRUNT_FILES) ?? fallback;
-      case 'get_terragrunt_dir':
-      case 'get_original_terragrunt_dir':
-        return unit;
-      case 'get_repo_root':
-      case 'get_path_to_repo_root':
-        return foldersUpFrom(unit).find((folder) => view.kind(join(folder, '.git')) !== 'absent');
-      case 'dirname':
-        return first && dirname(first);
-      default:
-        return undefined;
-    }
-  };
+/** Whether an include that cannot be followed may be hiding something that matters. */
+function mayHideSettings(view: View, unit: string): boolean {
+  const files = foldersUpFrom(unit)
+    .slice(1)
+    .flatMap((folder) => view.list(folder, ['.hcl']).map((name) => join(folder, name)));
+  return files.some((path) => view.readIfMentions(path, SETTING_WORDS));
 }
 
-function scopeOf(view: View, unit: string, { body }: SourceFile): Scope {
-  const locals = (): Body['attributes'] => body.blocks('locals').flatMap((block) => block.body.attributes);
-  return scopeWithLocals(locals, pathFunctions(view, unit));
-}
-
-function includedPaths(view: View, unit: string, file: SourceFile): string[] {
-  const scope = scopeOf(view, unit, file);
-  const valueOf = (body: Body, name: string): Value | undefined => {
-    const attribute = attributeOf(body, name);
-    return attribute && evaluate(attribute.expression(), scope);
-  };
+function includedPaths(view: View, unit: string, file: SourceFile, warnings: Finding[]): string[] {
+  const scope = terragruntScope(view, unit, file, true);
   // The label is optional, which in JSON makes two shapes.
   const blocks = new Set([...file.body.blocks('include'), ...file.body.blocks('include', 1)]);
   return [...blocks].flatMap(({ body }) => {
-    const path = asText(valueOf(body, 'path'));
-    return path && valueOf(body, 'merge_strategy') !== 'no_merge' ? resolve(unit, path) : [];
+    const attribute = attributeOf(body, 'path');
+    if (!attribute || textOf(body, 'merge_strategy', scope) === 'no_merge') return [];
+    const path = textOf(body, 'path', scope);
+    if (!path && orWarn([], () => mayHideSettings(view, unit))) {
+      const message =
+        'tfx cannot work out this path, so it misses any terraform_binary or version constraint there.';
+      warnings.push(warning('include-unknown', message, file.placeOf(attribute)));
+    }
+    return path ? resolve(unit, path) : [];
   });
 }
 
-function binaryIn(file: SourceFile, scope: Scope): TerragruntUnit['binary'] {
-  const attribute = attributeOf(file.body, 'terraform_binary')!;
-  return { value: asText(evaluate(attribute.expression(), scope)), ...file.placeOf(attribute) };
+function binaryIn(view: View, unit: string, file: SourceFile): TerragruntUnit['binary'] {
+  const value = textOf(file.body, 'terraform_binary', terragruntScope(view, unit, file, true));
+  return { value, ...file.placeOf(attributeOf(file.body, 'terraform_binary')!) };
+}
+
+function sourceFolderOf(view: View, unit: string, files: SourceFile[]): string | undefined {
+  const blocks = files.flatMap((file) => file.body.blocks('terraform').map(({ body }) => ({ file, body })));
+  const block = blocks.find(({ body }) => attributeOf(body, 'source'));
+  const source = block && textOf(block.body, 'source', terragruntScope(view, unit, block.file));
+  if (!source || !(source.startsWith('.') || isAbsolute(source))) return undefined;
+  return view.realpath(resolve(unit, source));
+}
+
+function unitFile(view: View, folder: string): string | undefined {
+  const named =
+    view.variable(CONFIG_FLAG_VARIABLE) ?? view.variable('TG_CONFIG') ?? view.variable('TERRAGRUNT_CONFIG');
+  const path = named && resolve(folder, named);
+  return path && view.kind(path) === 'file' ? path : firstFile(view, [folder], TERRAGRUNT_FILES);
 }
 
 /** Undefined where `folder` has no Terragrunt file. Never throws on a user's file. */
 export function readTerragruntUnit(view: View, folder: string): TerragruntUnit | undefined {
   return view.once(`terragrunt ${folder}`, () => {
     const warnings: Finding[] = [];
-    const path = orWarn(warnings, () => firstFile(view, [folder], TERRAGRUNT_FILES));
+    const read = (path: string): SourceFile[] =>
+      [orWarn(warnings, () => readSource(view, path, [...SETTING_WORDS, 'include', 'source'])) ?? []].flat();
+    const path = orWarn(warnings, () => unitFile(view, folder));
     if (!path) return undefined;
-    const own = orWarn(warnings, () => readSource(view, path, [...SETTING_WORDS, 'include']));
-    const included = (own && orWarn(warnings, () => includedPaths(view, folder, own))) ?? [];
+    const own = read(path);
+    const included = own.flatMap(
+      (file) => orWarn(warnings, () => includedPaths(view, folder, file, warnings)) ?? [],
+    );
     // The unit's own value beats an included one, and a later include beats an earlier one.
-    const files = [
-      own,
-      ...included.reverse().map((it) => orWarn(warnings, () => readSource(view, it, SETTING_WORDS))),
-    ];
+    const files = [...own, ...included.reverse().flatMap(read)];
     const fileWith = (name: string): SourceFile | undefined =>
-      files.find((it) => it && attributeOf(it.body, name));
+      files.find(({ body }) => attributeOf(body, name));
 
     const requirementsFrom = (name: string): Requirement[] => {
       const source = fileWith(name);
       if (!source) return [];
       const attribute = attributeOf(source.body, name)!;
-      const found = orWarn(warnings, () => readConstraint(source, attribute, scopeOf(view, folder, source)));
+      const found = orWarn(warnings, () =>
+        readConstraint(source, attribute, terragruntScope(view, folder, source)),
+      );
       if (found?.problem) warnings.push(found.problem);
       if (!found?.written) return [];
       const { constraint } = found.written;
@@ -105,10 +110,10 @@ export function readTerragruntUnit(view: View, folder: string): TerragruntUnit |
     };
     const chooser = fileWith('terraform_binary');
     return {
-      binary: chooser && orWarn(warnings, () => binaryIn(chooser, scopeOf(view, folder, chooser))),
+      binary: chooser && orWarn(warnings, () => binaryIn(view, folder, chooser)),
+      sourceFolder: orWarn(warnings, () => sourceFolderOf(view, folder, files)),
       engineRequirements: requirementsFrom('terraform_version_constraint'),
       terragruntRequirements: requirementsFrom('terragrunt_version_constraint'),
-      choosesBinary: chooser !== undefined,
       warnings,
     };
   });

@@ -14,13 +14,19 @@ export interface Constraints {
 
 /** What a folder's module and its Terragrunt file ask of a tool. */
 export function constraintsOn(context: Context, tool: Tool, folder: string): Constraints {
-  const unit = readTerragruntUnit(context.view, scopeOf(context, folder).anchor);
+  const { anchor } = scopeOf(context, folder);
+  const unit = readTerragruntUnit(context.view, anchor);
   const unitWarnings = unit?.warnings ?? [];
   if (!isEngine(tool)) return { requirements: unit?.terragruntRequirements ?? [], warnings: unitWarnings };
-  const module = readRequirements(context.view, folder, tool);
+  // Terragrunt runs the engine in a copy of the source, with the unit's own files laid over it.
+  const folders = folder === anchor && unit?.sourceFolder ? [folder, unit.sourceFolder] : [folder];
+  const modules = [...new Set(folders)].map((each) => readRequirements(context.view, each, tool));
   return {
-    requirements: [...module.requirements, ...(unit?.engineRequirements ?? [])],
-    warnings: [...module.warnings, ...unitWarnings],
+    requirements: [
+      ...modules.flatMap(({ requirements }) => requirements),
+      ...(unit?.engineRequirements ?? []),
+    ],
+    warnings: [...modules.flatMap(({ warnings }) => warnings), ...unitWarnings],
   };
 }
 

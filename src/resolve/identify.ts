@@ -57,14 +57,17 @@ function readCached(file: string, fingerprint: string): Identity | undefined {
   }
 }
 
-/** Which tool and version a program really is. It is run once, and the answer kept until the file changes. */
+/** Which tool and version a program really is. It is run once, and the answer kept until one of `files` changes. */
 export async function identifyProgram(
   context: Context,
   path: string,
-  stats: Stats,
+  files: Stats[],
 ): Promise<Identity | undefined> {
   const file = join(context.paths.cache, 'programs', `${path.replace(/[^\w.-]/g, '_').slice(-200)}.json`);
-  const fingerprint = [path, stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join(' ');
+  const fingerprint = [
+    path,
+    ...files.map(({ ino, size, mtimeMs, ctimeMs }) => [ino, size, mtimeMs, ctimeMs]),
+  ].join(' ');
   const cached = readCached(file, fingerprint);
   if (cached) return cached;
 

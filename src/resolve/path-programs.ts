@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, sep } from 'node:path';
 import type { Context } from '../system/context.js';
 import { isEngine, programName, terraform } from '../tools/index.js';
@@ -25,13 +26,22 @@ function startOf(path: string): string {
   }
 }
 
-function isManagerShim({ view }: Context, target: string): boolean {
-  if (DISPATCHERS.test(basename(target))) return true;
+function isManagerShim({ view }: Context, target: string, script: string): boolean {
   // tenv's proxies are compiled programs, known only by the company they keep.
-  if (view.kind(join(dirname(target), process.platform === 'win32' ? 'tenv.exe' : 'tenv')) === 'file')
-    return true;
-  const start = startOf(target);
-  return start.startsWith('#!') && MANAGER_SCRIPT.test(start);
+  const tenv = join(dirname(target), process.platform === 'win32' ? 'tenv.exe' : 'tenv');
+  return DISPATCHERS.test(basename(target)) || MANAGER_SCRIPT.test(script) || view.kind(tenv) === 'file';
+}
+
+/** A wrapper's version changes with the program that it names. */
+function programsNamedIn({ view, paths }: Context, script: string): Stats[] {
+  const body = script
+    .replace(/^#.*/gm, '')
+    .replace(/["']/g, '')
+    .replace(/~(?=\/)|\$HOME\b|\$\{HOME\}/g, () => paths.userHome);
+  const named = new Set(body.match(/(?<![^\s=])\/[^\s;|&<>()]+/g));
+  return [...named].flatMap(
+    (path) => (view.isExecutable(path) && view.realpath(path) && view.program(path)) || [],
+  );
 }
 
 /** The absolute entries of PATH. A relative one would let a cloned repository choose the program. */
@@ -48,8 +58,11 @@ async function search(context: Context, tool: Tool): Promise<Candidate[]> {
     for (const path of [...names].map((name) => join(folder, name))) {
       const stats = view.program(path);
       const target = stats && view.realpath(path);
-      if (!target || target.startsWith(paths.versions + sep) || isManagerShim(context, target)) continue;
-      const identity = await identifyProgram(context, path, stats);
+      if (!target || target.startsWith(paths.versions + sep)) continue;
+      const start = startOf(target);
+      const script = start.startsWith('#!') ? start : '';
+      if (isManagerShim(context, target, script)) continue;
+      const identity = await identifyProgram(context, path, [stats, ...programsNamedIn(context, script)]);
       if (identity?.tool === tool.name) {
         found.push({ version: identity.version, path, installed: true, external: true });
       }

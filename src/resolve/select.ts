@@ -4,6 +4,7 @@ import type { Requirement } from '../project/requirements.js';
 import type { Context } from '../system/context.js';
 import { displayPlace } from '../system/reporter.js';
 import type { Tool } from '../tools/index.js';
+import { justBelow, plausibleVersions } from '../version/possible.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import type { RangeSpec, Spec } from '../version/spec.js';
 import { candidateFor, localCandidates, storeCandidate } from './candidates.js';
@@ -41,16 +42,9 @@ export function stepFor({ spec, source }: Request, remark = ''): Step {
 }
 
 /** `min-required` names one release, so an installed version will do only if none below it could fit. */
-function isLowestPossible(requirements: Requirement[], version: string): boolean {
-  const [major, minor, patch] = version.split('.').map(Number) as [number, number, number];
-  const lastPossible = 999_999;
-  const justBelow =
-    patch > 0
-      ? [major, minor, patch - 1]
-      : minor > 0
-        ? [major, minor - 1, lastPossible]
-        : [major - 1, lastPossible, lastPossible];
-  return justBelow[0]! < 0 || refusalsOf(requirements, justBelow.join('.')).length > 0;
+function isLowestPossible({ tool, requirements }: Search, version: string): boolean {
+  const lower = justBelow(version, tool.releases.oldest);
+  return lower === undefined || refusalsOf(requirements, lower).length > 0;
 }
 
 async function bestLocal(search: Search, spec: RangeSpec): Promise<Candidate | undefined> {
@@ -64,7 +58,7 @@ async function bestLocal(search: Search, spec: RangeSpec): Promise<Candidate | u
     ),
   );
   const isMinRequired = spec.needsModule && spec.takes === 'oldest';
-  const fits = best !== undefined && (!isMinRequired || isLowestPossible(requirements, best));
+  const fits = best !== undefined && (!isMinRequired || isLowestPossible(search, best));
   const listed = local.map(({ version, external }) => version + (external ? ' (PATH)' : '')).join(', ');
   const verdict = fits ? `${best} is the ${spec.takes} that fits` : 'none fits';
   note(search, 'on this machine', listed ? `${listed}; ${verdict}` : 'nothing', fits);
@@ -94,13 +88,21 @@ async function candidateOf(search: Search, spec: Spec): Promise<Candidate | unde
   return (await programsOnPath(search.context, search.tool))[0];
 }
 
+/** A default that the module plainly shuts out is no reason to ask the index. */
+async function defaultCandidate(search: Search, spec: Spec): Promise<Candidate | undefined> {
+  if (spec.kind !== 'range' || spec.prereleases !== 'never') return candidateOf(search, spec);
+  const couldFit = (): boolean =>
+    spec.filter(plausibleVersions()).some((version) => refusalsOf(search.requirements, version).length === 0);
+  return bestInRange({ ...search, releases: async () => (couldFit() ? search.releases() : []) }, spec);
+}
+
 /** Nobody asked for a version: the user's default if it fits, else the newest here, else the newest release. */
 async function selectUnpinned(search: Search): Promise<Selection | undefined> {
   const preference = findDefault(search.context, search.tool, search.folder);
   if (preference) {
     const step = stepFor(preference, ' (your default)');
     search.steps.push(step);
-    const candidate = await candidateOf(search, preference.spec);
+    const candidate = await defaultCandidate(search, preference.spec);
     step.decisive =
       candidate !== undefined && refusalsOf(search.requirements, candidate.version).length === 0;
     if (candidate && step.decisive) return { ...candidate, source: preference.source };

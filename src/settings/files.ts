@@ -1,12 +1,11 @@
 import { join } from 'node:path';
-import { stripComments } from 'jsonc-parser';
 import { findingFrom, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import type { Context } from '../system/context.js';
-import { decodeText, lineFinder, quoted } from '../system/text.js';
+import { quoted } from '../system/text.js';
 import type { View } from '../system/view.js';
 import { findSetting, SETTINGS } from './definitions.js';
-import { parseEntries } from './jsonc.js';
+import { findEntry, readEntries } from './jsonc.js';
 import type { Entry } from './jsonc.js';
 import { readPolicies, unknownKey } from './policies.js';
 import type { PolicyReading } from './policies.js';
@@ -38,14 +37,6 @@ function survey(read: () => Entry[], judgeKey: (entry: Entry) => Finding | undef
   }
 }
 
-function projectEntries(view: View, folder: string): Entry[] {
-  return view.once(`settings ${folder}`, () => {
-    const file = join(folder, PROJECT_FILE);
-    const bytes = view.read(file);
-    return bytes ? parseEntries(bytes, file) : [];
-  });
-}
-
 function judgeProjectKey(entry: Entry): Finding | undefined {
   if (entry.key === 'engine') return undefined;
   if (!findSetting(entry.key)) return unknownKey(entry, ['engine', ...SHARED_KEYS]);
@@ -54,7 +45,9 @@ function judgeProjectKey(entry: Entry): Finding | undefined {
 }
 
 export function surveyProjectFile(view: View, folder: string): PolicyReading {
-  return view.once(`survey ${folder}`, () => survey(() => projectEntries(view, folder), judgeProjectKey));
+  return view.once(`survey ${folder}`, () =>
+    survey(() => readEntries(view, join(folder, PROJECT_FILE)), judgeProjectKey),
+  );
 }
 
 export function surveyUserConfig(context: Context): PolicyReading {
@@ -64,24 +57,9 @@ export function surveyUserConfig(context: Context): PolicyReading {
   return context.view.once('survey user config', () => survey(() => userConfig(context), judgeKey));
 }
 
-/** A slip in the policy must neither stop the shim nor change the engine, so look past it. */
-function salvageEngine(view: View, folder: string, syntaxError: unknown): Entry | undefined {
-  const file = join(folder, PROJECT_FILE);
-  const text = stripComments(decodeText(view.read(file)!).text, ' ');
-  const match = /"engine"\s*:\s*"(\w+)"/.exec(text);
-  if (match) return { key: 'engine', value: match[1], file, line: lineFinder(text)(match.index) };
-  if (/\bengine["']?\s*[:="']/.test(text)) throw syntaxError;
-  return undefined;
-}
-
 /** The engine that a folder's `.tfx.json` sets. Throws when it tries to set one and cannot be understood. */
 export function projectEngine(view: View, folder: string): SettingValue | undefined {
-  let entry: Entry | undefined;
-  try {
-    entry = projectEntries(view, folder).findLast(({ key }) => key === 'engine');
-  } catch (error) {
-    entry = salvageEngine(view, folder, error);
-  }
+  const entry = findEntry(view, join(folder, PROJECT_FILE), (key) => key === 'engine');
   if (!entry || entry.value === null) return undefined;
   const { value, file, line } = entry;
   return { value: checkSetting(findSetting('engine')!, '"engine"', value, entry), file, line };

@@ -1,8 +1,9 @@
-import { createScanner, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { createScanner, parseTree, printParseErrorCode, stripComments } from 'jsonc-parser';
 import type { Node, ParseError } from 'jsonc-parser';
 import { TfxError } from '../errors.js';
 import type { Place } from '../errors.js';
 import { decodeText, lineFinder } from '../system/text.js';
+import type { View } from '../system/view.js';
 
 /** One key of a settings file. `children` is there when its value is an object. */
 export interface Entry extends Required<Place> {
@@ -56,4 +57,30 @@ export function parseEntries(bytes: Buffer, file: string): Entry[] {
       return { key: key.value as string, value: valueOf(value), children, file, line: lineAt(key.offset) };
     });
   return root ? entriesOf(root) : [];
+}
+
+/** The entries of a settings file; none if there is no such file. */
+export function readEntries(view: View, file: string): Entry[] {
+  return view.once(`settings ${file}`, () => {
+    const bytes = view.read(file);
+    return bytes ? parseEntries(bytes, file) : [];
+  });
+}
+
+/**
+ * The last entry whose key is wanted. A slip elsewhere, such as in the policy, must neither stop a shim nor
+ * hide a setting, so this looks past a syntax error, and throws it only if the wanted entry itself is unclear.
+ */
+export function findEntry(view: View, file: string, isWanted: (key: string) => boolean): Entry | undefined {
+  try {
+    return readEntries(view, file).findLast(({ key }) => isWanted(key));
+  } catch (error) {
+    const text = stripComments(decodeText(view.read(file)!).text, ' ');
+    const keys = [...text.matchAll(/(?<![\w.-])([\w.-]+)(?:["']?\s*[:=]|["']\s+["'])/g)];
+    const key = keys.findLast(([, name]) => isWanted(name!));
+    if (!key) return undefined;
+    const value = /^[\w.-]+"\s*:\s*(?:"([^"\\\n]*)"|(true|false|\d+))\s*[,}"]/.exec(text.slice(key.index));
+    if (!value) throw error;
+    return { key: key[1]!, value: value[1] ?? value[2], file, line: lineFinder(text)(key.index) };
+  }
 }

@@ -5,7 +5,7 @@ import { quoted } from '../system/text.js';
 import { findTool, isEngine } from '../tools/index.js';
 import { findSetting, variableOf } from './definitions.js';
 import type { Setting, SettingKey } from './definitions.js';
-import { parseEntries } from './jsonc.js';
+import { findEntry, readEntries } from './jsonc.js';
 import type { Entry } from './jsonc.js';
 
 /** A setting's value, and the variable or the place in the user's config that it came from. */
@@ -21,10 +21,7 @@ const SWITCH_WORDS: Record<string, string> = {
 const ARCH_WORDS: Record<string, string> = { x86_64: 'amd64', x64: 'amd64', aarch64: 'arm64', i386: '386' };
 
 export function userConfig({ view, paths }: Context): Entry[] {
-  return view.once('user config', () => {
-    const bytes = view.read(paths.configFile);
-    return bytes ? parseEntries(bytes, paths.configFile) : [];
-  });
+  return readEntries(view, paths.configFile);
 }
 
 /** The value in its one spelling, or what was expected in its place. */
@@ -71,7 +68,7 @@ export function checkSetting(definition: Setting, name: string, value: unknown, 
 /** The value in the user's config alone. */
 export function configuredSetting(context: Context, key: SettingKey): SettingValue | undefined {
   const definition = findSetting(key)!;
-  const entry = userConfig(context).findLast((candidate) => findSetting(candidate.key) === definition);
+  const entry = findEntry(context.view, context.paths.configFile, (name) => findSetting(name) === definition);
   if (!entry || entry.value === null || entry.value === '') return undefined;
   return {
     value: checkSetting(definition, entry.key, entry.value, entry),

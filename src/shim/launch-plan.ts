@@ -1,6 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import { TfxError } from '../errors.js';
 import type { Finding } from '../errors.js';
+import { CONFIG_FLAG_VARIABLE } from '../project/terragrunt.js';
 import { foreignLockWarning } from '../resolve/engine.js';
 import { ensureInstalled } from '../resolve/ensure.js';
 import { IDENTIFYING_VARIABLE } from '../resolve/identify.js';
@@ -40,6 +41,14 @@ export interface LaunchPlan {
   lastUsed?: string;
 }
 
+/** Terragrunt's `--config` is read from the environment, as the `tf` shim will have to read it. */
+export function contextFor(context: Context, shim: ShimName, { config }: Call): Context {
+  const isSame = shim !== 'terragrunt' || context.view.variable(CONFIG_FLAG_VARIABLE) === config;
+  return isSame
+    ? context
+    : refreshed({ ...context, env: { ...context.env, [CONFIG_FLAG_VARIABLE]: config } });
+}
+
 /** The real path of the folder that a call is about. */
 export function calledFolder({ view, cwd }: Context, shim: ShimName, call: Call): string {
   const fromVariable = (): string | undefined =>
@@ -70,13 +79,13 @@ function checkMayInstall(
   if (request.isProbe && isEngine(tool) && !usesTool(context, tool, folder)) {
     throw new TfxError('not-installed', `${missing}, and this folder does not use it.`, { hint });
   }
-  if (!isSwitchedOn(context, 'auto_install', true)) {
+  if (version && !isSwitchedOn(context, 'auto_install', true)) {
     throw new TfxError('not-installed', `${missing}, and automatic installs are off.`, { hint });
   }
   request.beforeNetwork();
 }
 
-export function planFor(context: Context, resolution: Resolution, folder: string): LaunchPlan {
+export async function planFor(context: Context, resolution: Resolution, folder: string): Promise<LaunchPlan> {
   const { tool, version, path, external } = resolution;
   // A shell that cannot `exec` ends with a status of its own.
   if (resolution.installed && !context.view.isExecutable(path)) {
@@ -89,7 +98,7 @@ export function planFor(context: Context, resolution: Resolution, folder: string
   return {
     context,
     program: path,
-    variables: isEngine(tool) ? {} : terragruntVariables(context, folder),
+    variables: isEngine(tool) ? {} : await terragruntVariables(context, folder),
     warnings: isMuted ? [] : resolution.warnings,
     initWarnings: isMuted || !lock ? [] : [lock],
     lastUsed: external ? undefined : join(versionFolder(context, tool, version), LAST_USED_FILE),
@@ -109,7 +118,7 @@ export async function planLaunch(
   const errand: Errand =
     request.shim === 'tf'
       ? await errandOfTf(context, called, request.call)
-      : { shim: request.shim, folder: called, warnings: [] };
+      : { shim: request.shim, folder: called };
   const { shim, folder, program } = errand;
   if (program) return { context, program, variables: {}, warnings: [], initWarnings: [] };
 
@@ -117,7 +126,6 @@ export async function planLaunch(
     lenient: runsRegardless(request.call),
     beforeIndex: (tool) => checkMayInstall(context, request, folder, tool),
   });
-  resolution.warnings.push(...errand.warnings);
   if (resolution.installed) return planFor(context, resolution, folder);
 
   checkMayInstall(context, request, folder, resolution.tool, resolution.version);

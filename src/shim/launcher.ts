@@ -8,7 +8,7 @@ import { workingDirectory } from '../system/folders.js';
 import { colorsFor, formatError, streamReporter } from '../system/reporter.js';
 import type { ShimName } from '../tools/index.js';
 import { parseCall } from './call.js';
-import { planLaunch, warningsFor } from './launch-plan.js';
+import { contextFor, planLaunch, warningsFor } from './launch-plan.js';
 import type { LaunchRequest } from './launch-plan.js';
 import { saveMemo } from './memo.js';
 import { execScript, warningText } from './run-script.js';
@@ -53,12 +53,9 @@ async function launch(): Promise<void> {
     });
   }
   cwd = workingDirectory();
-  const context = createContext({
-    env: pass === 'last' ? { ...env, TFX_OFFLINE: 'true' } : env,
-    cwd,
-    defaultHome: home,
-  });
   const call = parseCall(shim as ShimName, args);
+  const options = { env: pass === 'last' ? { ...env, TFX_OFFLINE: 'true' } : env, cwd, defaultHome: home };
+  const context = contextFor(createContext(options), shim as ShimName, call);
   const isProbe = call.asksVersion && !process.stderr.isTTY;
   const isSilent = isProbe || pass === 'last';
   let isPrepared = false;

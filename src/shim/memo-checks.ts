@@ -1,19 +1,16 @@
-import type { Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { foldersUpFrom } from '../system/folders.js';
 import type { FileKind, Observation } from '../system/view.js';
 import { bashQuote } from './bash-quote.js';
+import { FileClock } from './file-clock.js';
+import type { ClockOptions, TimedFile } from './file-clock.js';
 
 type Seen<Type extends Observation['type']> = Extract<Observation, { type: Type }>;
 
-export interface CheckOptions {
+export interface CheckOptions extends ClockOptions {
   cwd: string;
   /** When it holds a credential, its text is kept out of the memo. */
   configFile: string;
-  /** When the resolution began, in milliseconds. */
-  startedAt: number;
-  /** Bash compares file times in whole seconds before version 5. */
-  hasFineClock: boolean;
 }
 
 /** Bash that succeeds only while everything observed is as it was. */
@@ -26,8 +23,6 @@ export interface Checks {
 // Comparing content cannot be fooled, but bash reads slowly. Beyond this, the larger files go by their time.
 const CONTENT_BUDGET = 6 * 1024;
 const MAX_CONTENT = 512 * 1024;
-// Two writes within one tick of the kernel's clock get the same time.
-const CLOCK_TICK_MS = 25;
 // Bash parses a long condition recursively.
 const TESTS_PER_COMMAND = 200;
 
@@ -48,7 +43,11 @@ class CheckWriter {
   private readonly covered = new Set<string>();
   private contentBytes = 0;
 
-  constructor(private readonly options: CheckOptions) {}
+  private readonly clock: FileClock;
+
+  constructor(private readonly options: CheckOptions) {
+    this.clock = new FileClock(options);
+  }
 
   /** Relative where it can be: there is less for bash to parse and for the kernel to walk. */
   private word(path: string): string {
@@ -56,19 +55,8 @@ class CheckWriter {
     return bashQuote(path.startsWith(`${cwd}/`) ? `.${path.slice(cwd.length)}` : path);
   }
 
-  private isRecent({ mtimeMs }: Stats): boolean {
-    const { hasFineClock, startedAt } = this.options;
-    const tick = hasFineClock && mtimeMs % 1000 !== 0 ? CLOCK_TICK_MS : 2000;
-    return mtimeMs > startedAt - tick && mtimeMs < Date.now() + tick;
-  }
-
-  /** A whole-second time comes from a coarse file system or an archive, where different files share it. */
-  private isTimeTelling(stats: Stats): boolean {
-    return this.options.hasFineClock && stats.mtimeMs % 1000 !== 0 && !this.isRecent(stats);
-  }
-
   /** Bounds on both sides, since `cp -p` moves a time backwards. */
-  private sameTime(path: string, { mtimeMs }: Stats): string {
+  private sameTime({ path, stats: { mtimeMs } }: TimedFile): string {
     const [from, to] = [Math.floor(mtimeMs - 0.01), Math.ceil(mtimeMs + 0.01)];
     this.times.add(from).add(to);
     // A missing upper bound fails the comparison, but a missing lower bound would pass it.
@@ -83,39 +71,50 @@ class CheckWriter {
     return `${this.functions.get(body)} ${this.word(path)}`;
   }
 
-  content({ path, bytes, stats }: Seen<'content'>): void {
-    this.covered.add(path);
-    if (path === this.options.configFile && CREDENTIAL.test(bytes.toString()))
-      return this.unchanged({ path, stats });
-    const isReadable = !bytes.includes(0);
-    const isAffordable = isReadable && this.contentBytes + bytes.length <= CONTENT_BUDGET;
-    if (!isAffordable && this.isTimeTelling(stats)) this.tests.add(this.sameTime(path, stats));
-    else if (isReadable) {
+  /** The test that stands in for a large file's content, where its time is good enough for that. */
+  private byTime(file: TimedFile & { bytes: Buffer }): string | undefined {
+    const { bytes } = file;
+    const isAffordable = !bytes.includes(0) && this.contentBytes + bytes.length <= CONTENT_BUDGET;
+    const witnesses = isAffordable ? undefined : this.clock.witnessesFor(file);
+    if (!witnesses) {
       this.contentBytes += bytes.length;
-      this.commands.push(
-        `${this.call(READ_FILE, { path, bytes })} && [[ $_tfx_text == ${bashQuote(bytes)} ]]`,
-      );
-    } else throw new CannotCheck();
+      return undefined;
+    }
+    for (const folder of witnesses) this.tests.add(this.sameTime(folder));
+    return `! -L ${this.word(file.path)} && ${this.sameTime(file)}`;
   }
 
-  silence({ path, bytes, stats, words }: Seen<'silence'>, isReadElsewhere: boolean): void {
-    if (isReadElsewhere) return;
-    this.covered.add(path);
-    const test = words.map((word) => `$_tfx_text != *${bashQuote(word)}*`).join(' && ');
-    const stillSilent = this.call(`${READ_FILE} && [[ ${test} ]]`, { path, bytes });
-    this.commands.push(
-      this.isTimeTelling(stats) ? `{ [[ ${this.sameTime(path, stats)} ]] || ${stillSilent}; }` : stillSilent,
-    );
+  private sameContent(file: { path: string; bytes: Buffer }): string {
+    if (file.bytes.includes(0)) throw new CannotCheck();
+    return `${this.call(READ_FILE, file)} && [[ $_tfx_text == ${bashQuote(file.bytes)} ]]`;
+  }
+
+  content(seen: Seen<'content'>): void {
+    this.covered.add(seen.path);
+    if (seen.path === this.options.configFile && CREDENTIAL.test(seen.bytes.toString()))
+      return this.unchanged(seen);
+    const byTime = this.byTime(seen);
+    if (byTime) this.tests.add(byTime);
+    else this.commands.push(this.sameContent(seen));
+  }
+
+  /** Searching for words is the slowest check, so it is made only of a file that has changed. */
+  silence(seen: Seen<'silence'>): void {
+    this.covered.add(seen.path);
+    const test = seen.words.map((word) => `$_tfx_text != *${bashQuote(word)}*`).join(' && ');
+    const byTime = this.byTime(seen);
+    const unchanged = byTime ? `[[ ${byTime} ]]` : this.sameContent(seen);
+    this.commands.push(`{ ${unchanged} || ${this.call(`${READ_FILE} && [[ ${test} ]]`, seen)}; }`);
   }
 
   executable({ path, isExecutable }: Seen<'executable'>): void {
     this.tests.add(`${isExecutable ? '' : '! '}-x ${this.word(path)}`);
   }
 
-  unchanged({ path, stats }: { path: string; stats: Stats }): void {
-    if (this.isRecent(stats)) throw new CannotCheck();
-    this.covered.add(path);
-    this.tests.add(this.sameTime(path, stats));
+  unchanged(file: TimedFile): void {
+    if (this.clock.isRecent(file.stats)) throw new CannotCheck();
+    this.covered.add(file.path);
+    this.tests.add(this.sameTime(file));
   }
 
   /** The same file by a path with no links in it. */
@@ -151,6 +150,8 @@ class CheckWriter {
   }
 
   variable({ name, value }: Seen<'variable'>): void {
+    // A Terragrunt file may name any variable.
+    if (!/^[A-Za-z_]\w*$/.test(name)) throw new CannotCheck();
     this.tests.add(value ? `$${name} == ${bashQuote(value)}` : `! $${name}`);
   }
 
@@ -170,12 +171,17 @@ export function checksFor(observations: Observation[], options: CheckOptions): C
   if (all('unrepeatable').length > 0) return undefined;
 
   const writer = new CheckWriter(options);
-  const contents = all('content').sort((a, b) => a.bytes.length - b.bytes.length);
+  const smallestFirst = (a: { bytes: Buffer }, b: { bytes: Buffer }): number =>
+    a.bytes.length - b.bytes.length;
+  const contents = all('content').sort(smallestFirst);
   const readInFull = new Set(contents.map(({ path }) => path));
+  const silences = all('silence')
+    .filter(({ path }) => !readInFull.has(path))
+    .sort(smallestFirst);
   try {
     for (const seen of all('variable')) writer.variable(seen);
     for (const seen of contents) writer.content(seen);
-    for (const seen of all('silence')) writer.silence(seen, readInFull.has(seen.path));
+    for (const seen of silences) writer.silence(seen);
     for (const seen of all('executable')) writer.executable(seen);
     for (const seen of all('program')) writer.unchanged(seen);
     for (const seen of all('realpath')) writer.realpath(seen);

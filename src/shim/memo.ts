@@ -13,7 +13,7 @@ import { dirname, join } from 'node:path';
 import { errorCode } from '../errors.js';
 import { packageFile } from '../system/package-info.js';
 import { bashQuote } from './bash-quote.js';
-import { CHDIR_PREFIX } from './call.js';
+import { CHDIR_PREFIX, NO_TERRAGRUNT_FLAGS } from './call.js';
 import type { LaunchPlan, LaunchRequest } from './launch-plan.js';
 import { checksFor } from './memo-checks.js';
 import type { CheckOptions } from './memo-checks.js';
@@ -63,10 +63,10 @@ function provideTimeFiles(folder: string, times: Set<number>): boolean {
   return missing.every(isRight);
 }
 
-/** The memo is for one folder and one `-chdir`. Terragrunt's own flag may stand anywhere, so it rules a memo out. */
+/** The memo is for one folder and one `-chdir`. Terragrunt's own flags may stand anywhere, so they rule a memo out. */
 function sameCall({ shim, call }: LaunchRequest, cwd: string): string {
   const chdir = call.folder === undefined ? '' : CHDIR_PREFIX + call.folder;
-  const argumentTest = shim === 'terragrunt' ? '$* != *working-dir*' : `$_tfx_chdir == ${bashQuote(chdir)}`;
+  const argumentTest = shim === 'terragrunt' ? NO_TERRAGRUNT_FLAGS : `$_tfx_chdir == ${bashQuote(chdir)}`;
   return `[[ . -ef ${bashQuote(cwd)} && $_tfx_shim == ${shim} && ${argumentTest} ]]`;
 }
 
@@ -77,7 +77,7 @@ export function saveMemo(
   request: LaunchRequest,
   options: Omit<CheckOptions, 'cwd' | 'configFile'>,
 ): void {
-  if (request.shim === 'terragrunt' && request.call.folder !== undefined) return;
+  if (request.shim === 'terragrunt' && (request.call.folder ?? request.call.config) !== undefined) return;
   const { view, cwd, paths } = plan.context;
   view.read(packageFile('dist/build-id'));
   view.program(process.execPath);

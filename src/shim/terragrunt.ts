@@ -1,8 +1,7 @@
 import { isAbsolute, join, resolve } from 'node:path';
-import { TfxError, warning } from '../errors.js';
-import type { Finding } from '../errors.js';
+import { TfxError } from '../errors.js';
 import { scopeOf, treatAsDownloadedFor } from '../project/scope.js';
-import { readTerragruntUnit } from '../project/terragrunt.js';
+import { CONFIG_FLAG_VARIABLE, readTerragruntUnit } from '../project/terragrunt.js';
 import { PROJECT_FILE } from '../settings/files.js';
 import type { Context } from '../system/context.js';
 import { ENGINES, SHIM_NAMES } from '../tools/index.js';
@@ -36,17 +35,21 @@ const COPY_MARK = '.terragrunt-module-manifest';
  * Terragrunt prefers a `tofu` on PATH, and with our shims there always is one. Handing it `tf` gives each
  * unit its own engine instead.
  */
-export function terragruntVariables({ view, paths }: Context, folder: string): Record<string, string> {
+export async function terragruntVariables(context: Context, folder: string): Promise<Record<string, string>> {
+  const { view, paths } = context;
   const shim = join(paths.shims, process.platform === 'win32' ? 'tf.cmd' : 'tf');
+  // TFX_HOME may name a home that has no shims yet.
+  if (!view.isExecutable(shim)) await (await import('./write.js')).writeShims(context);
   // A hook may start Terragrunt again, with the variables that were set here.
   const isNested = view.variable(HANDED_OVER) !== undefined;
   if (!isNested && BINARY_VARIABLES.some((name) => view.variable(name))) return {};
-  if (isNested) return { [HANDED_OVER]: folder };
-  if (readTerragruntUnit(view, folder)?.choosesBinary) return {};
+  const run = { [HANDED_OVER]: folder, [CONFIG_FLAG_VARIABLE]: view.variable(CONFIG_FLAG_VARIABLE) ?? '' };
+  if (isNested) return run;
+  if (readTerragruntUnit(view, folder)?.binary) return {};
   return {
     ...Object.fromEntries(BINARY_VARIABLES.map((name) => [name, shim])),
     [VERSION_FILES_VARIABLE]: view.variable(VERSION_FILES_VARIABLE) ?? VERSION_FILES.join(),
-    [HANDED_OVER]: folder,
+    ...run,
   };
 }
 
@@ -55,24 +58,6 @@ export interface Errand {
   shim: ShimName;
   folder: string;
   program?: string;
-  warnings: Finding[];
-}
-
-/** A run over many units starts by asking the version at the top, where no engine may be wanted at all. */
-async function firstUnitBelow(context: Context, top: string): Promise<string | undefined> {
-  const { findRoots } = await import('../project/roots.js');
-  const roots = await findRoots(context, top).catch(() => []);
-  return roots.find((root) => readTerragruntUnit(context.view, root));
-}
-
-/** With a download folder of the user's choosing, the path does not lead back to the unit. */
-function adoptStrayCopy(context: Context, folder: string, startedIn: string): Finding[] {
-  const { view } = context;
-  if (scopeOf(context, folder).anchor !== folder || view.kind(join(folder, COPY_MARK)) !== 'file') return [];
-  treatAsDownloadedFor(context, folder, startedIn);
-  if (readTerragruntUnit(view, startedIn)) return [];
-  const message = `Terragrunt's download folder hides which unit this is, so the pins of ${startedIn} apply.`;
-  return [warning('terragrunt-unit-unknown', message)];
 }
 
 /**
@@ -102,13 +87,18 @@ function unitsChoice(context: Context, folder: string): Pick<Errand, 'shim' | 'p
 export async function errandOfTf(context: Context, called: string, call: Call): Promise<Errand> {
   const { view } = context;
   const startedIn = view.variable(HANDED_OVER);
-  if (!startedIn) return { shim: 'tf', folder: called, warnings: [] };
+  if (!startedIn) return { shim: 'tf', folder: called };
 
-  const warnings = adoptStrayCopy(context, called, startedIn);
   let folder = called;
-  if (!readTerragruntUnit(view, scopeOf(context, called).anchor)) {
+  const { anchor } = scopeOf(context, called);
+  if (anchor === called && view.kind(join(called, COPY_MARK)) === 'file') {
+    const { unitOfCopy } = await import('./terragrunt-units.js');
+    treatAsDownloadedFor(context, called, await unitOfCopy(context, called, startedIn));
+  } else if (!readTerragruntUnit(view, anchor)) {
+    // A run over many units starts by asking the version at the top, where no engine may be wanted at all.
     view.markUnrepeatable();
-    if (call.asksVersion) folder = (await firstUnitBelow(context, called)) ?? called;
+    const { unitsBelow } = await import('./terragrunt-units.js');
+    if (call.asksVersion) [folder = called] = await unitsBelow(context, called);
   }
-  return { ...unitsChoice(context, folder), folder, warnings };
+  return { ...unitsChoice(context, folder), folder };
 }

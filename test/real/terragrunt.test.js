@@ -95,22 +95,32 @@ describe('the real Terragrunt', needs(...programs), () => {
       );
     });
 
-    test(`${version} keeps the unit's pin with a download folder elsewhere`, async (t) => {
+    test(`${version} keeps each unit's pin with a download folder elsewhere`, async (t) => {
+      const hcl = `${STATE}terraform {\n  source = "../../module"\n}\n`;
       const box = await setUp(t, {
-        'live/.opentofu-version': '1.9.1',
-        'live/terragrunt.hcl': `${STATE}terraform {\n  source = "../module"\n}\n`,
-        'module/main.tf': MODULE,
+        ...{ 'live/.terraform-version': '1.5.7', 'live/a/terragrunt.hcl': hcl, 'module/main.tf': MODULE },
+        ...{ 'live/b/.opentofu-version': '1.9.1', 'live/b/terragrunt.hcl': hcl },
       });
-      const env = {
-        ...onPath(box),
-        TG_DOWNLOAD_DIR: join(box.root, 'downloads'),
-        TERRAGRUNT_DOWNLOAD: join(box.root, 'downloads'),
-      };
-      succeeded(await box.shim('terragrunt', ['apply', '-auto-approve'], { cwd: 'live', env }));
+      const downloads = join(box.root, 'downloads');
+      const env = { ...onPath(box), TG_DOWNLOAD_DIR: downloads, TERRAGRUNT_DOWNLOAD: downloads };
+      succeeded(await box.shim('terragrunt', [...everyUnit, 'apply'], { cwd: 'live', env }));
       assert.deepEqual(
-        [box.appliedBy('live'), box.engines(), existsSync(env.TG_DOWNLOAD_DIR)],
-        ['1.9.1', ['tofu 1.9.1'], true],
+        [box.appliedBy('live/a'), box.appliedBy('live/b'), existsSync(downloads)],
+        ['1.5.7', '1.9.1', true],
       );
+    });
+
+    test(`${version} heeds the binary in a configuration that a flag names`, async (t) => {
+      const pins = { '.terraform-version': '1.5.7', '.opentofu-version': '1.9.1' };
+      const box = await setUp(t, unit('a', { ...pins, 'other.hcl': `${STATE}terraform_binary = "tofu"\n` }));
+      const flag = version === '1.0.6' ? '--config' : '--terragrunt-config';
+      succeeded(
+        await box.shim('terragrunt', ['apply', '-auto-approve', flag, 'other.hcl'], {
+          cwd: 'a',
+          env: onPath(box),
+        }),
+      );
+      assert.equal(box.appliedBy('a'), '1.9.1');
     });
 
     test(`${version} runs the binary that the user or the unit chose`, async (t) => {

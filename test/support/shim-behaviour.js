@@ -127,6 +127,32 @@ export function testShims(shell = () => undefined) {
     });
   });
 
+  test('-chdir from the home directory is the same as going there', async (t) => {
+    const box = await withEngine(t, undefined, { '.terraform-version': '', '../.opentofu-version': '1.6.2' });
+    const { stdout } = await box.shim('terraform', ['-chdir=project', 'plan'], { cwd: '..' });
+    assert.equal(stdout, 'terraform 1.5.7 -chdir=project plan\n');
+  });
+
+  test('terragrunt is handed a tf shim that exists, and no variable that its file names is run', async (t) => {
+    const box = await withEngine(t, undefined, {
+      'terragrunt.hcl': 'include { path = get_env("x ]]; touch pwned; [[ x", "none") }',
+    });
+    const other = join(box.root, 'other-home');
+    box.write({
+      [join(other, 'versions/terragrunt/1.0.6/receipt.json')]: '{}',
+      [join(other, 'versions/terragrunt/1.0.6/terragrunt')]: '#!/bin/sh\nls "$TG_TF_PATH"\n',
+    });
+    await coldAndWarm(() =>
+      coldAndWarm(async () => {
+        assert.equal(
+          (await box.shim('terragrunt', ['plan'], { env: { TFX_HOME: other } })).stdout,
+          `${other}/shims/tf\n`,
+        );
+      }),
+    );
+    assert.ok(!existsSync(box.path('pwned')));
+  });
+
   test('the first run installs, with no node on PATH and no TFX_HOME, and later runs say nothing', async (t) => {
     const box = await mirrored(t, { '.opentofu-version': '1.6' });
     const env = { PATH: box.shims, TFX_HOME: undefined, NODE_EXTRA_CA_CERTS: box.mirror.keyFile };
@@ -168,8 +194,9 @@ export function testShims(shell = () => undefined) {
     await fails('1.5.7', /automatic installs are off[^]*tfx install terraform 1\.5\.7/, {
       TFX_AUTO_INSTALL: 'false',
     });
-    await fails('1.5', /automatic installs are off/, { TFX_AUTO_INSTALL: '0' });
     assert.deepEqual(box.mirror.requests, []);
+    await fails('1.5', /1\.5\.7 is not installed, and automatic installs are off/, { TFX_AUTO_INSTALL: '0' });
+    assert.deepEqual(box.mirror.downloads(), []);
     await fails('1.2.3', /1\.2\.3/);
     box.preinstall('terraform', '1.4.0', 'not executable');
     await fails('1.4.0', /Cannot run .*1\.4\.0\/terraform/);
@@ -185,6 +212,7 @@ export function testShims(shell = () => undefined) {
       assert.equal(stdout, 'terraform 1.5.7 fmt\n');
       assert.match(stderr, /warning: .*No Terraform release fits[^]*Using Terraform 1\.5\.7/);
       failed(await box.shim('terraform', ['plan']), /error: .*No Terraform release fits/);
+      succeeded(await box.shim('terraform', ['plan', '-help']));
     });
   });
 

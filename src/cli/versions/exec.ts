@@ -1,9 +1,7 @@
 import { ensureInstalled } from '../../resolve/ensure.js';
 import { resolveTool } from '../../resolve/resolve.js';
 import { parseCall, runsRegardless } from '../../shim/call.js';
-import { calledFolder, planFor, warningsFor } from '../../shim/launch-plan.js';
-import { writeShims } from '../../shim/write.js';
-import { isEngine } from '../../tools/index.js';
+import { calledFolder, contextFor, planFor, warningsFor } from '../../shim/launch-plan.js';
 import { parseToolAtSpec } from '../arguments.js';
 import type { CommandDefinition } from '../command.js';
 
@@ -12,18 +10,17 @@ export const execCommand: CommandDefinition = {
   arguments: '<tool[@spec]> [args...]',
   summary: 'Run one version once; changes no pin',
   examples: [['tfx exec terraform@1.5.7 -- plan', 'plan with Terraform 1.5.7']],
-  async run({ context, args: [named, ...args] }) {
+  async run({ context: outer, args: [named, ...args] }) {
     const { tool, spec } = parseToolAtSpec(named!);
     const call = parseCall(tool.name, args);
+    const context = contextFor(outer, tool.name, call);
     const folder = calledFolder(context, tool.name, call);
     const resolution = await resolveTool(context, tool, folder, {
       spec,
       lenient: !spec && runsRegardless(call),
     });
     await ensureInstalled(context, resolution);
-    // Terragrunt is handed the `tf` shim.
-    if (!isEngine(tool)) await writeShims(context);
-    const plan = planFor(context, resolution, folder);
+    const plan = await planFor(context, resolution, folder);
     for (const finding of warningsFor(plan, call)) context.report.warn(finding);
     const { runInForeground } = await import('../../shim/foreground.js');
     return runInForeground(plan, args);

@@ -1,0 +1,37 @@
+// Finding the Terragrunt unit that a call of `tf` is for, when the working directory does not show it.
+import { createHash } from 'node:crypto';
+import { join, sep } from 'node:path';
+import { TfxError } from '../errors.js';
+import { findRoots } from '../project/roots.js';
+import { readTerragruntUnit } from '../project/terragrunt.js';
+import { refreshed } from '../system/context.js';
+import type { Context } from '../system/context.js';
+import { foldersUpFrom } from '../system/folders.js';
+import { silentReporter } from '../system/reporter.js';
+
+/** It takes a view of its own, so that a memo does not come to rest on the whole repository. */
+export async function unitsBelow(outer: Context, top: string): Promise<string[]> {
+  const context = { ...refreshed(outer), report: silentReporter };
+  const roots = await findRoots(context, top).catch(() => []);
+  return roots.filter((root) => readTerragruntUnit(context.view, root));
+}
+
+/** In a download folder of the user's choosing, Terragrunt files each copy under the hash of its unit's path. */
+export async function unitOfCopy(context: Context, copy: string, startedIn: string): Promise<string> {
+  const isItsUnit = (unit: string): boolean =>
+    copy.split(sep).includes(createHash('sha1').update(unit).digest('base64url'));
+  if (isItsUnit(startedIn)) return startedIn;
+  // A unit's dependencies may lie anywhere in the repository.
+  const repository = foldersUpFrom(startedIn).find(
+    (folder) => context.view.kind(join(folder, '.git')) !== 'absent',
+  );
+  const unit = (await unitsBelow(context, repository ?? startedIn)).find(isItsUnit);
+  if (unit) return unit;
+  throw new TfxError(
+    'terragrunt-unit-unknown',
+    `tfx cannot tell which unit ${copy} is for, and so which engine it needs.`,
+    {
+      hint: "Use Terragrunt's own download folder, start it by a path with no links in it, or set TG_TF_PATH.",
+    },
+  );
+}
