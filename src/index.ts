@@ -1,6 +1,6 @@
 // tfx as a library. docs/library.md is its manual.
 import { join } from 'node:path';
-import { recordUse } from './housekeeping/record-use.js';
+import { lastUsedFile, recordUse } from './store/last-used.js';
 import { startCall } from './library/call.js';
 import type {
   Installation,
@@ -43,7 +43,7 @@ export async function ensureInstalled(options: ResolveOptions = {}): Promise<Ins
   const resolution = await choose(context, options);
   const { tool, version, installed } = resolution;
   const downloaded = !installed && (await installRelease(context, tool, version)).downloaded;
-  await recordUse(context, resolution);
+  recordUse(lastUsedFile(context, resolution));
   const data = resolutionData({ ...resolution, warnings: [...resolution.warnings, ...warnings] });
   return { ...data, installed: true, downloaded };
 }

@@ -123,3 +123,22 @@ test('install -r downloads each version once, and one bad root does not stop the
   assert.deepEqual(versions, ['1.9.8', '1.5.7', '1.6.2', '1.0.6']);
   assert.equal(mirror.downloads().filter((path) => !path.includes('1.2.3')).length, 4);
 });
+
+test("an entry left under the other engine's host is found, unless a source names that host", async (t) => {
+  const stray = 'provider "registry.terraform.io/acme/thing" {\n  version = "1.0.0"\n}\n';
+  const box = project(t, {
+    files: { '.opentofu-version': '1.9.1', '.terraform.lock.hcl': lockFile('tofu') + stray },
+  });
+  for (const [source, codes] of [
+    ['registry.terraform.io/acme/thing', []],
+    ['acme/thing', ['lock-other-engine']],
+  ]) {
+    box.write({
+      'v.tf': `terraform {\n  required_providers {\n    thing = { source = "${source}", version = "1.0.0" }\n  }\n}\n`,
+    });
+    assert.deepEqual(
+      (await box.json(['check'])).findings.map(({ code }) => code),
+      codes,
+    );
+  }
+});

@@ -267,3 +267,22 @@ test(
     );
   },
 );
+
+test('a reader that leaves early does not change the exit status', async (t) => {
+  const box = project(t, { files: { '.terraform-version': 'nonsense' } });
+  for (const [args, status] of [
+    [['check'], 1],
+    [['list-remote', 'tofu'], 0],
+  ]) {
+    const { child, done } = box.start(process.execPath, [cli, ...args]);
+    child.stdout.destroy();
+    assert.deepEqual(await done, { status, signal: null, stdout: '', stderr: '' });
+  }
+});
+
+test('a slip in `tfx ci` fails the eval around it', async (t) => {
+  const box = project(t);
+  for (const slip of ['ci --stirct', '-C missing ci']) {
+    failed(await box.run('sh', ['-c', `eval "$('${process.execPath}' '${cli}' ${slip})"`]), /stirct|missing/);
+  }
+});

@@ -3,7 +3,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { table } from '../../dist/cli/table.js';
 import { withCleanUp } from '../clean-up.js';
 
-const BENCHMARKS = ['shim', 'install', 'monorepo', 'plan-summary'];
+const BENCHMARKS = ['shim', 'install', 'monorepo', 'modules', 'plan-summary'];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 
 const rows = [];

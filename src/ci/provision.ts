@@ -1,12 +1,11 @@
 import { createHash } from 'node:crypto';
-import pLimit from 'p-limit';
 import { checkFolder, distinctFindings } from '../check/check.js';
 import { findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { recordUse } from '../housekeeping/record-use.js';
+import { lastUsedFile, recordUse } from '../store/last-used.js';
 import { currentPlatform, platformName } from '../release/platform.js';
 import { chooseEngine } from '../resolve/engine.js';
-import { ensureInstalled } from '../resolve/ensure.js';
+import { ensureInstalled, installEach } from '../resolve/ensure.js';
 import { resolveNeeds } from '../resolve/needs.js';
 import { resolveTool } from '../resolve/resolve.js';
 import type { Resolution } from '../resolve/resolve.js';
@@ -19,8 +18,6 @@ import { refreshed } from '../system/context.js';
 import type { Context } from '../system/context.js';
 import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
-
-const PARALLEL_DOWNLOADS = 4;
 
 export interface RootNeeds {
   folder: string;
@@ -84,7 +81,7 @@ async function installVerified(context: Context, resolution: Resolution): Promis
     await removeVersion(context, tool, version);
   }
   await ensureInstalled(context, { ...resolution, installed: installed && !damage });
-  await recordUse(context, resolution);
+  recordUse(lastUsedFile(context, resolution));
 }
 
 /** Pipelines list the sums of zip archives, and tfx would otherwise take the tar.gz where there is one. */
@@ -119,19 +116,12 @@ export async function installAll(
   releases: Resolution[],
   zipSums?: ReadonlySet<string>,
 ): Promise<Finding[]> {
-  const failures = await pLimit(PARALLEL_DOWNLOADS).map(releases, async (resolution): Promise<Finding[]> => {
-    try {
-      if (zipSums && isEngine(resolution.tool)) await installListedZip(context, resolution, zipSums);
-      else await installVerified(context, resolution);
-      return [];
-    } catch (error) {
-      const finding = findingFrom(error, 'error');
-      return [
-        finding.file ? finding : { ...finding, file: resolution.source.file, line: resolution.source.line },
-      ];
-    }
-  });
-  return failures.flat();
+  const failures = await installEach(context, releases, (each, resolution) =>
+    zipSums && isEngine(resolution.tool)
+      ? installListedZip(each, resolution, zipSums)
+      : installVerified(each, resolution),
+  );
+  return releases.flatMap(({ path }) => failures.get(path) ?? []);
 }
 
 /** A lock file or `.tofu` files decide for the `tf` shim, but `terraform` changes engine only when asked. */

@@ -12,6 +12,7 @@ import { inOurOrder } from './word-order.js';
 
 const { env, stdout, stderr } = process;
 let cwd = '/';
+let hasStarted = false;
 
 async function run(definition: CommandDefinition, args: string[], options: GlobalOptions): Promise<void> {
   // Until the command has finished, an exit is a failure.
@@ -29,6 +30,7 @@ async function run(definition: CommandDefinition, args: string[], options: Globa
     if (lines.length > 0) print(lines.join('\n'));
   };
   const colors = colorsFor(env, stdout.isTTY);
+  hasStarted = true;
   process.exitCode = (await definition.run({ context, args, options, print, output, json, colors })) ?? 0;
 }
 
@@ -41,8 +43,13 @@ function fail(error: unknown): void {
   }
 }
 
-// A reader such as `head` may leave early.
-stdout.on('error', (error) => (errorCode(error) === 'EPIPE' ? process.exit(0) : fail(error)));
-buildProgram(run)
-  .parseAsync(inOurOrder(process.argv.slice(2)), { from: 'user' })
-  .catch(fail);
+// A reader such as `head` may leave early, which must not change the exit status.
+stdout.on('error', (error) => errorCode(error) === 'EPIPE' || fail(error));
+const program = buildProgram(run);
+program.parseAsync(inOurOrder(process.argv.slice(2)), { from: 'user' }).catch((error: unknown) => {
+  fail(error);
+  // `eval "$(tfx ci)"` would take an empty script for success. Once started, the command sees to that itself.
+  const isScript =
+    program.args[0] === 'ci' && !process.argv.some((word) => /^--(json|cache-key)$/.test(word));
+  if (isScript && !hasStarted && process.exitCode !== 0) stdout.write('false\n');
+});

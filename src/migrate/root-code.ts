@@ -1,9 +1,8 @@
 // Where a root's configuration is. A Terragrunt unit usually keeps it elsewhere than its lock file.
 import { readdirSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { asText, evaluate } from '../hcl/evaluate.js';
 import { attributeOf } from '../hcl/syntax.js';
 import { dialectOf } from '../project/dialects.js';
 import type { Dialect } from '../project/dialects.js';
@@ -13,7 +12,8 @@ import type { TreeModule } from '../project/module-tree.js';
 import { providerUses } from '../project/provider-uses.js';
 import type { ProviderUse } from '../project/provider-uses.js';
 import { orWarn, readSource } from '../project/source-file.js';
-import { TERRAGRUNT_FILES } from '../project/terragrunt.js';
+import { TERRAGRUNT_FILES } from '../project/terragrunt-functions.js';
+import { readTerragruntUnit } from '../project/terragrunt.js';
 import type { View } from '../system/view.js';
 import { tofu } from '../tools/index.js';
 
@@ -44,11 +44,9 @@ function findCode(view: View, root: string): RootCode {
   const file = name && orWarn(warnings, () => readSource(view, join(root, name)));
   if (!name || !file) return { tops: [own], warnings };
   const [source] = file.body.blocks('terraform').flatMap(({ body }) => attributeOf(body, 'source') ?? []);
-  if (!source && configurationFiles(view, root, dialectOf(tofu)).length > 0) return { tops: [own], warnings };
-
-  const path = source && asText(evaluate(source.expression()));
-  const local = path && view.realpath(resolve(root, path));
-  if (local === root) return { tops: [own], warnings };
+  const local = readTerragruntUnit(view, root)?.sourceFolder;
+  const isItsOwnModule = !source && !local && configurationFiles(view, root, dialectOf(tofu)).length > 0;
+  if (isItsOwnModule || local === root) return { tops: [own], warnings };
   const folder = local || lastWorkingCopy(view, root, name);
   if (folder) return { tops: [own, { folder, downloaded: !local }], warnings };
   const message =

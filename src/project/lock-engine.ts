@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import type { View } from '../system/view.js';
-import { ENGINES, terraform, tofu } from '../tools/index.js';
+import { ENGINES, otherEngine, terraform, tofu } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
 import { dialectOf } from './dialects.js';
 import { providerUses } from './provider-uses.js';
 import { orWarn, readSource } from './source-file.js';
 import type { SourceFile } from './source-file.js';
+import { readTerragruntUnit } from './terragrunt.js';
 
 export const LOCK_FILE = '.terraform.lock.hcl';
 
@@ -26,6 +27,14 @@ function enginesOf(addresses: string[]): Engine[] {
   return ENGINES.filter(({ registryHost }) => addresses.some((it) => it.startsWith(`${registryHost}/`)));
 }
 
+/** Either engine locks a source that names its host under that host, so such entries say nothing. */
+function withoutNamedHosts(view: View, folder: string, engine: Engine, addresses: string[]): string[] {
+  const source = readTerragruntUnit(view, folder)?.sourceFolder;
+  const uses = [folder, source ?? []].flat().flatMap((each) => providerUses(view, each, dialectOf(engine)));
+  const named = new Set(uses.map(({ host, name }) => `${host}/${name}`));
+  return addresses.filter((address) => !named.has(address));
+}
+
 /** Whose lock file this is. Undefined without one, or where it would serve either engine. Never throws. */
 export function lockedEngine(view: View, folder: string): Engine | undefined {
   const addresses = lockedAddresses(view, folder);
@@ -35,9 +44,18 @@ export function lockedEngine(view: View, folder: string): Engine | undefined {
   const writer = program === undefined ? undefined : program === terraform.name ? terraform : tofu;
   if (engines.length === 1 && (writer ?? engines[0]) === engines[0]) return engines[0];
 
-  // Either engine locks a source that names its host under that host, so such entries say nothing.
-  const uses = providerUses(view, folder, dialectOf(writer ?? tofu));
-  const named = new Set(uses.map(({ host, name }) => `${host}/${name}`));
-  const telling = enginesOf(addresses.filter((address) => !named.has(address)));
+  const telling = enginesOf(withoutNamedHosts(view, folder, writer ?? tofu, addresses));
   return telling.length === 1 ? telling[0] : writer;
+}
+
+/** Whether `init` would drop a pin, because it is filed under the other engine's host alone. */
+export function hasStrandedPins(view: View, folder: string, engine: Engine): boolean {
+  const addresses = lockedAddresses(view, folder);
+  const otherHost = `${otherEngine(engine).registryHost}/`;
+  const withoutTwin = addresses.filter(
+    (address) =>
+      address.startsWith(otherHost) &&
+      !addresses.includes(`${engine.registryHost}/${address.slice(otherHost.length)}`),
+  );
+  return withoutTwin.length > 0 && withoutNamedHosts(view, folder, engine, withoutTwin).length > 0;
 }

@@ -1,7 +1,7 @@
 import { warning } from '../errors.js';
 import type { Finding, Place } from '../errors.js';
 import { join } from 'node:path';
-import { LOCK_FILE, lockedEngine } from '../project/lock-engine.js';
+import { hasStrandedPins, LOCK_FILE, lockedEngine } from '../project/lock-engine.js';
 import { pinIn } from '../project/pins.js';
 import { scopeOf } from '../project/scope.js';
 import { projectEngine } from '../settings/files.js';
@@ -9,7 +9,7 @@ import { configuredSetting, variableSetting } from '../settings/settings.js';
 import type { SettingValue } from '../settings/settings.js';
 import type { Context } from '../system/context.js';
 import { displayPlace } from '../system/reporter.js';
-import { ENGINES, requireEngine, terraform, tofu } from '../tools/index.js';
+import { ENGINES, otherEngine, requireEngine, terraform, tofu } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
 import type { Step } from './resolution.js';
 
@@ -101,10 +101,11 @@ export function chooseEngine(context: Context, folder: string, judgeByFiles: boo
 
 /** The warning for an `init` that would throw away the other engine's provider pins. */
 export function foreignLockWarning({ view }: Context, engine: Engine, folder: string): Finding | undefined {
-  const locked = lockedEngine(view, folder);
-  if (!locked || locked === engine) return undefined;
+  const other = otherEngine(engine);
+  const isWhole = lockedEngine(view, folder) === other;
+  if (!isWhole && !hasStrandedPins(view, folder, engine)) return undefined;
   const message =
-    `This lock file is ${locked.title}'s, so its provider pins will be lost when ${engine.title} runs \`init\`. ` +
+    `${isWhole ? 'This' : 'Part of this'} lock file is ${other.title}'s, so its provider pins will be lost when ${engine.title} runs \`init\`. ` +
     `Run \`tfx migrate ${engine.name}\` first to keep them.`;
   return warning('lock-other-engine', message, { file: join(folder, LOCK_FILE), line: 1 });
 }

@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
-import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import { fileError } from '../errors.js';
+import { recordUse } from '../store/last-used.js';
 import type { LaunchPlan } from './launch-plan.js';
 
 const TERMINAL_SIGNALS: NodeJS.Signals[] = [
@@ -20,14 +21,6 @@ function hasTerminal(): boolean {
   }
 }
 
-function recordUse(file: string): void {
-  try {
-    writeFileSync(file, '');
-  } catch {
-    // The store may be read-only.
-  }
-}
-
 /**
  * Runs a program as a child, where there is no shell to `exec` it, and returns its exit status.
  * A second interrupt makes an engine abandon its state, so each signal must arrive once. A terminal signals
@@ -37,7 +30,7 @@ export function runInForeground(
   { context, program, variables, lastUsed }: LaunchPlan,
   args: string[],
 ): Promise<number> {
-  if (lastUsed) recordUse(lastUsed);
+  recordUse(lastUsed);
   const sharesTerminal = hasTerminal();
   for (const signal of [...TERMINAL_SIGNALS, 'SIGTERM'] as const) {
     const isPassedOn = !sharesTerminal || signal === 'SIGTERM';

@@ -1,4 +1,4 @@
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { TfxError } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { CONFIG_FLAG_VARIABLE } from '../project/terragrunt.js';
@@ -9,7 +9,7 @@ import { usesTool } from '../resolve/needs.js';
 import type { Resolution } from '../resolve/resolution.js';
 import { resolveShim } from '../resolve/resolve.js';
 import { isQuiet, isSwitchedOn } from '../settings/settings.js';
-import { LAST_USED_FILE, versionFolder } from '../store/layout.js';
+import { lastUsedFile } from '../store/last-used.js';
 import { refreshed } from '../system/context.js';
 import type { Context } from '../system/context.js';
 import { isEngine } from '../tools/index.js';
@@ -86,7 +86,7 @@ function checkMayInstall(
 }
 
 export async function planFor(context: Context, resolution: Resolution, folder: string): Promise<LaunchPlan> {
-  const { tool, version, path, external } = resolution;
+  const { tool, path } = resolution;
   // A shell that cannot `exec` ends with a status of its own.
   if (resolution.installed && !context.view.isExecutable(path)) {
     throw new TfxError('not-executable', `Cannot run ${path}.`, {
@@ -101,7 +101,7 @@ export async function planFor(context: Context, resolution: Resolution, folder: 
     variables: isEngine(tool) ? {} : await terragruntVariables(context, folder),
     warnings: isMuted ? [] : resolution.warnings,
     initWarnings: isMuted || !lock ? [] : [lock],
-    lastUsed: external ? undefined : join(versionFolder(context, tool, version), LAST_USED_FILE),
+    lastUsed: lastUsedFile(context, resolution),
   };
 }
 

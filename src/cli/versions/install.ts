@@ -1,6 +1,6 @@
-import { findingFrom, TfxError } from '../../errors.js';
+import { TfxError } from '../../errors.js';
 import { resolutionData } from '../../resolve/describe.js';
-import { ensureInstalled } from '../../resolve/ensure.js';
+import { ensureInstalled, installEach } from '../../resolve/ensure.js';
 import { resolveNeeds } from '../../resolve/needs.js';
 import type { Resolution } from '../../resolve/resolution.js';
 import { resolveSpec, resolveTool } from '../../resolve/resolve.js';
@@ -12,8 +12,6 @@ import { resolveEachRoot, showRoots } from './each-root.js';
 import { RECURSIVE_OPTION } from './roots-table.js';
 import type { RootReport } from './roots-table.js';
 
-const PARALLEL_DOWNLOADS = 4;
-
 async function wantedIn(context: Context, folder: string, named?: ToolAndSpec): Promise<Resolution[]> {
   if (!named) return resolveNeeds(context, folder);
   const { tool, spec } = named;
@@ -24,22 +22,19 @@ async function wantedIn(context: Context, folder: string, named?: ToolAndSpec): 
   ];
 }
 
-/** Downloads each version once, several at a time. A failure becomes a finding of each root that needs it. */
+/** A failure becomes a finding of each root that needs the version. */
 async function installForRoots(context: Context, reports: RootReport[]): Promise<void> {
-  const limit = (await import('p-limit')).default(PARALLEL_DOWNLOADS);
-  // Several progress bars would draw over each other.
-  const withoutBars = { ...context, report: { ...context.report, terminal: undefined } };
-  const install = async (resolution: Resolution, { findings }: RootReport): Promise<void> => {
-    try {
-      await context.view.once(`install ${resolution.path}`, () =>
-        limit(() => ensureInstalled(withoutBars, resolution)),
-      );
-      resolution.installed = true;
-    } catch (error) {
-      findings.push(findingFrom(error, 'error'));
+  const failures = await installEach(
+    context,
+    reports.flatMap(({ resolutions }) => resolutions),
+  );
+  for (const { resolutions, findings } of reports) {
+    for (const resolution of resolutions) {
+      const failure = failures.get(resolution.path);
+      if (failure) findings.push(failure);
+      resolution.installed = !failure;
     }
-  };
-  await Promise.all(reports.flatMap((report) => report.resolutions.map((each) => install(each, report))));
+  }
 }
 
 export const installCommand: CommandDefinition<{ recursive?: boolean }> = {
