@@ -44,6 +44,7 @@ await build({
   // bin/run-bundle.js compiles them as scripts, in which `import()` does not work.
   supported: { 'dynamic-import': false },
   minifyWhitespace: true,
+  minifySyntax: true,
   lineLimit: 200,
   legalComments: 'none',
   plugins: [lazyChildProcess],

@@ -197,3 +197,22 @@ test('a mutated constraint is refused, or means what its terms mean together', (
     RUNS,
   );
 });
+
+test('a block that is stepped over reads as it would have been read', () => {
+  const block =
+    'KIND "a" "b" {\n  c = "${d.e}-\\"}$f%" # }\n  g { h = { i = 1 / 2 < 3 } } // {\n}\nterraform { required_version = "1" }\n';
+  const outline = ({ attributes, children }) => [
+    attributes.map(({ name, start, end }) => [name, start, end]),
+    children.map(({ labels, start, end, body }) => [labels, start, end, outline(body)]),
+  ];
+  let compared = 0;
+  const property = fc.property(mutated([block]), (text) => {
+    // The second is no type of block that is stepped over.
+    const [quick, full] = ['resource', 'resourcf'].map((type) => parseNative(text.replace('KIND', type)));
+    if (full.problem) return;
+    compared++;
+    assert.deepEqual([outline(quick.body), quick.problem], [outline(full.body), undefined]);
+  });
+  fc.assert(property, { ...RUNS, numRuns: 6000 });
+  assert.ok(compared > 500);
+});

@@ -1,6 +1,7 @@
 // The peak memory of `tfx plan-summary` on 200 MB of each kind of input, against what 20 MB takes.
 import assert from 'node:assert/strict';
 import { closeSync, openSync, writeSync } from 'node:fs';
+import { systemProgram } from '../../test/support/optional.js';
 import { cli, sandbox, succeeded } from '../../test/support/sandbox.js';
 
 const resource = { addr: 'module.app.terraform_data.item["key"]', resource_type: 'terraform_data' };
@@ -38,15 +39,14 @@ async function measure(box, [head, part, tail, additions], megabytes) {
   closeSync(file);
 
   const started = performance.now();
-  const args = ['--require', './peak.cjs', cli, 'plan-summary', '--json', 'plan.json'];
-  const { stdout, stderr } = succeeded(await box.run(process.execPath, args));
+  const args = ['-f', '%M', process.execPath, cli, 'plan-summary', '--json', 'plan.json'];
+  const { stdout, stderr } = succeeded(await box.run(systemProgram('time'), args));
   assert.equal(JSON.parse(stdout).add, additions(perBlock * megabytes));
   return { mebibytes: Number(stderr) / 1024, seconds: (performance.now() - started) / 1000 };
 }
 
 export default async function planSummary(t) {
-  const peak = "process.on('exit', () => console.error('%d', process.resourceUsage().maxRSS));";
-  const box = sandbox(t, { files: { 'peak.cjs': peak } });
+  const box = sandbox(t);
   const rows = [];
   for (const [name, input] of Object.entries(INPUTS)) {
     const [small, large] = [await measure(box, input, 20), await measure(box, input, 200)];

@@ -46,6 +46,8 @@ export class Lexer {
   /** Where the token before this one ended. */
   previousEnd: number;
   problem: SyntaxProblem | undefined;
+  /** How far a look ahead has got. */
+  scannedTo = 0;
   private readonly frames: Frame[];
 
   constructor(
@@ -78,6 +80,12 @@ export class Lexer {
     if (this.token !== token) return false;
     this.next();
     return true;
+  }
+
+  /** Goes on from `offset`. What is skipped must not leave a string or a comment open. */
+  skipTo(offset: number): void {
+    this.end = offset;
+    this.next();
   }
 
   skipNewlines(): void {

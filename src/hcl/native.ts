@@ -1,6 +1,7 @@
 import { parseExpression, unescape } from './expression.js';
 import { Lexer } from './lexer.js';
 import { collectMentions } from './mentions.js';
+import { scanPlainBlock } from './plain-block.js';
 import { MAX_NESTING, TOO_DEEP } from './syntax.js';
 import type { Attribute, Block, Body, Document, Expression, Mention, Span } from './syntax.js';
 
@@ -18,6 +19,9 @@ const CLOSER_OF = new Map([
   ['open-directive', 'close-interpolation'],
 ]);
 const CLOSERS = new Set(CLOSER_OF.values());
+
+/** Blocks whose insides are read only when someone asks for them. */
+const BULK_TYPES = new Set(['resource', 'data', 'variable', 'output', 'locals']);
 
 class NativeAttribute implements Attribute {
   readonly end: number;
@@ -62,6 +66,20 @@ export class NativeBody implements Body {
     for (const attribute of this.attributes) for (const mention of attribute.mentions()) found.push(mention);
     for (const { body } of this.children) body.mentions(found);
     return found;
+  }
+}
+
+class DeferredBlock implements NativeBlock {
+  constructor(
+    readonly type: string,
+    readonly labels: string[],
+    readonly start: number,
+    readonly end: number,
+    private readonly read: () => NativeBody,
+  ) {}
+
+  get body(): NativeBody {
+    return this.read();
   }
 }
 
@@ -124,6 +142,19 @@ function liftSwallowed(text: string, unclosed: NativeBody, outer: NativeBody): v
   }
 }
 
+/** With the lexer at a block's `{`: steps over the block if that is easy, and gives a function to read it later. */
+function deferBody(lexer: Lexer): (() => NativeBody) | undefined {
+  const { text, end: inside } = lexer;
+  // Scanning the same stretch again for each block in it would take quadratic time.
+  if (inside < lexer.scannedTo) return undefined;
+  const { offset, isClosed } = scanPlainBlock(text, inside);
+  lexer.scannedTo = offset;
+  if (!isClosed) return undefined;
+  lexer.skipTo(offset);
+  let body: NativeBody | undefined;
+  return () => (body ??= readBody(new Lexer(text.slice(0, offset), inside), 1));
+}
+
 function readItem(lexer: Lexer, outer: NativeBody, depth: number): void {
   const { start, text } = lexer;
   const name = readWord(lexer);
@@ -138,6 +169,11 @@ function readItem(lexer: Lexer, outer: NativeBody, depth: number): void {
   const labels: string[] = [];
   for (let label; (label = readWord(lexer)) !== undefined;) labels.push(label);
   lexer.skipNewlines();
+  const deferred = depth === 0 && BULK_TYPES.has(name) && lexer.is('{') && deferBody(lexer);
+  if (deferred) {
+    outer.children.push(new DeferredBlock(name, labels, start, lexer.end, deferred));
+    return lexer.next();
+  }
   if (!lexer.accept('{')) return lexer.complain('"=" or "{" was expected', start);
   if (depth >= MAX_NESTING) return giveUp(lexer);
   const body = readBody(lexer, depth + 1);

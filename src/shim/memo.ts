@@ -6,6 +6,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  unlinkSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
@@ -94,7 +95,9 @@ export function saveMemo(
     mkdirSync(dirname(folder), { recursive: true });
     mkdirSync(join(folder, 'times'), { recursive: true, mode: 0o700 });
     if (statSync(folder).uid !== process.geteuid?.()) return;
-    if (!existsSync(file)) trim(folder, MAX_MEMOS);
+    // A rename over an existing file makes ext4 write to the disk at once.
+    if (existsSync(file)) unlinkSync(file);
+    else trim(folder, MAX_MEMOS);
     if (provideTimeFiles(join(folder, 'times'), checks.times)) publish(file, `{ ${chain}\n}\n`);
   } catch (error) {
     if (!errorCode(error)) throw error;
