@@ -142,3 +142,12 @@ test("an entry left under the other engine's host is found, unless a source name
     );
   }
 });
+
+test('constraints that contradict each other are found with no index', async (t) => {
+  const box = sandbox(t, { files: { 'a.tf': requires('> 1.9'), 'b.tf': requires('< 1.6') } });
+  const codes = async () =>
+    JSON.parse((await box.tfx(['check', '--json'])).stdout).findings.map(({ code }) => code);
+  assert.deepEqual(await codes(), ['no-version-fits']);
+  box.write({ 'b.tf': '' });
+  assert.notDeepEqual(await codes(), ['no-version-fits']);
+});

@@ -6,6 +6,8 @@ import { readTerragruntUnit } from '../project/terragrunt.js';
 import type { Context } from '../system/context.js';
 import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
+import { plausibleVersions } from '../version/possible.js';
+import type { RangeSpec } from '../version/spec.js';
 
 export interface Constraints {
   requirements: Requirement[];
@@ -36,4 +38,9 @@ export function acceptedBy(requirements: readonly Requirement[], versions: reado
 
 export function refusalsOf(requirements: readonly Requirement[], version: string): Requirement[] {
   return requirements.filter((requirement) => !requirement.accepts(version));
+}
+
+/** Whether any stable release could meet all of these, judged without an index. */
+export function couldFit(spec: RangeSpec, requirements: readonly Requirement[]): boolean {
+  return spec.filter(plausibleVersions()).some((version) => refusalsOf(requirements, version).length === 0);
 }

@@ -2,9 +2,10 @@ import { TfxError, warning } from '../errors.js';
 import type { Context } from '../system/context.js';
 import { requireTool } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
+import { ANY_STABLE } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
 import { releasedVersions } from './candidates.js';
-import { constraintsOn } from './constraints.js';
+import { constraintsOn, couldFit } from './constraints.js';
 import { chooseEngine } from './engine.js';
 import { policyFindings } from './policies.js';
 import { findRequest } from './request.js';
@@ -65,7 +66,11 @@ async function resolve(
 
   const releases = (): Promise<string[]> => {
     strategy.beforeIndex?.(tool);
-    return releasedVersions(context, tool, preferIndex);
+    return releasedVersions(context, tool, preferIndex).catch((error: unknown) => {
+      // Constraints that contradict each other are the better thing to report.
+      if (error instanceof TfxError && !couldFit(ANY_STABLE, requirements)) return [];
+      throw error;
+    });
   };
   const search: Search = { context, tool, folder, requirements, releases, preferIndex, steps, warnings };
   const selection = await (strategy.lenient ? selectLeniently : selectVersion)(search, request);

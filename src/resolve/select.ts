@@ -4,11 +4,11 @@ import type { Requirement } from '../project/requirements.js';
 import type { Context } from '../system/context.js';
 import { displayPlace } from '../system/reporter.js';
 import type { Tool } from '../tools/index.js';
-import { justBelow, plausibleVersions } from '../version/possible.js';
+import { justBelow } from '../version/possible.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import type { RangeSpec, Spec } from '../version/spec.js';
 import { candidateFor, localCandidates, storeCandidate } from './candidates.js';
-import { acceptedBy, refusalsOf } from './constraints.js';
+import { acceptedBy, couldFit, refusalsOf } from './constraints.js';
 import { describeSource, noFitError } from './no-fit.js';
 import { programsOnPath } from './path-programs.js';
 import { findDefault } from './request.js';
@@ -91,9 +91,9 @@ async function candidateOf(search: Search, spec: Spec): Promise<Candidate | unde
 /** A default that the module plainly shuts out is no reason to ask the index. */
 async function defaultCandidate(search: Search, spec: Spec): Promise<Candidate | undefined> {
   if (spec.kind !== 'range' || spec.prereleases !== 'never') return candidateOf(search, spec);
-  const couldFit = (): boolean =>
-    spec.filter(plausibleVersions()).some((version) => refusalsOf(search.requirements, version).length === 0);
-  return bestInRange({ ...search, releases: async () => (couldFit() ? search.releases() : []) }, spec);
+  const releases = async (): Promise<string[]> =>
+    couldFit(spec, search.requirements) ? search.releases() : [];
+  return bestInRange({ ...search, releases }, spec);
 }
 
 /** Nobody asked for a version: the user's default if it fits, else the newest here, else the newest release. */
