@@ -283,7 +283,7 @@ test('a program on PATH counts as installed, and loses a tie', async (t) => {
   assert.equal((await box.json(['which'])).path, found.path);
   failed(
     await box.tfx(['which'], { env: { PATH: '/bin' } }),
-    /asks for the system's Terraform, but PATH has none/,
+    /system's Terraform is asked for by \.terraform-version:1, but PATH has none/,
   );
 });
 

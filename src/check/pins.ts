@@ -5,7 +5,7 @@ import { pinIn, pinsIn, specOf } from '../project/pins.js';
 import type { Pin } from '../project/pins.js';
 import { scopeOf } from '../project/scope.js';
 import { releasedVersions } from '../resolve/candidates.js';
-import { acceptedBy, constraintsOn } from '../resolve/constraints.js';
+import { choosable, constraintsOn } from '../resolve/constraints.js';
 import type { Resolution } from '../resolve/resolution.js';
 import type { Context } from '../system/context.js';
 import { displayPlace } from '../system/reporter.js';
@@ -70,7 +70,7 @@ export async function floatingPin(
   // Without an index, what runs here is all that can be said.
   const releases = request.spec.kind === 'range' ? await releasedVersions(context, tool).catch(() => []) : [];
   const { requirements } = constraintsOn(context, tool, folder);
-  const [today = version] = matchSpec(request.spec, acceptedBy(requirements, releases));
+  const [today = version] = matchSpec(request.spec, choosable(requirements, releases));
   const here = today === version ? '' : ` on a fresh machine, and ${version} on this one`;
   const message =
     `${quoted(request.spec.text)} floats: today it means ${tool.title} ${today}${here}. ` +

@@ -6,8 +6,10 @@ import { readTerragruntUnit } from '../project/terragrunt.js';
 import type { Context } from '../system/context.js';
 import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
+import { satisfies } from '../version/constraint.js';
 import { plausibleVersions } from '../version/possible.js';
 import type { RangeSpec } from '../version/spec.js';
+import { isAtLeast } from '../version/version.js';
 
 export interface Constraints {
   requirements: Requirement[];
@@ -40,7 +42,19 @@ export function refusalsOf(requirements: readonly Requirement[], version: string
   return requirements.filter((requirement) => !requirement.accepts(version));
 }
 
+/**
+ * The accepted versions that tfx may choose unasked. Terraform before 0.12 heeds only the last file's
+ * constraint, but it is no answer to a module whose files contradict each other.
+ */
+export function choosable(requirements: readonly Requirement[], versions: readonly string[]): string[] {
+  const meetsAll = (version: string): boolean =>
+    requirements.every(({ written }) => !written || satisfies(version, written.constraint));
+  return acceptedBy(requirements, versions).filter(
+    (version) => isAtLeast(version, '0.12.0') || meetsAll(version),
+  );
+}
+
 /** Whether any stable release could meet all of these, judged without an index. */
 export function couldFit(spec: RangeSpec, requirements: readonly Requirement[]): boolean {
-  return spec.filter(plausibleVersions()).some((version) => refusalsOf(requirements, version).length === 0);
+  return spec.filter(plausibleVersions()).some((version) => choosable(requirements, [version]).length > 0);
 }

@@ -48,7 +48,9 @@ export function noFitError(
     `No ${tool.title} release fits${conditions.length > 1 ? ' all of these' : ''}:`,
     ...conditions.slice(0, MAX_LISTED).map(({ text, where }) => `    ${where}: ${text}`),
     ...(conditions.length > MAX_LISTED ? [`    and ${conditions.length - MAX_LISTED} more`] : []),
-    ...(nearest.length > 0 ? [`  The nearest releases are ${nearest.join(', ')}.`] : []),
+    ...(nearest.length > 0
+      ? [`  The nearest ${nearest.length > 1 ? 'releases are' : 'release is'} ${nearest.join(', ')}.`]
+      : []),
   ];
   const { file, line } = request?.source.file ? request.source : (requirements[0] ?? {});
   const change = `Change ${conditions.length > 1 ? 'one of them' : 'it'}; \`tfx list-remote ${tool.name}\` shows every release.`;

@@ -8,7 +8,7 @@ import { justBelow } from '../version/possible.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import type { RangeSpec, Spec } from '../version/spec.js';
 import { candidateFor, localCandidates, storeCandidate } from './candidates.js';
-import { acceptedBy, couldFit, refusalsOf } from './constraints.js';
+import { choosable, couldFit, refusalsOf } from './constraints.js';
 import { describeSource, noFitError } from './no-fit.js';
 import { programsOnPath } from './path-programs.js';
 import { findDefault } from './request.js';
@@ -52,7 +52,7 @@ async function bestLocal(search: Search, spec: RangeSpec): Promise<Candidate | u
   const local = await localCandidates(context, tool);
   const [best] = matchSpec(
     spec,
-    acceptedBy(
+    choosable(
       requirements,
       local.map(({ version }) => version),
     ),
@@ -72,7 +72,7 @@ function copyOf({ context, tool, preferIndex }: Search, version: string): Promis
 async function bestInRange(search: Search, spec: RangeSpec): Promise<Candidate | undefined> {
   const local = search.preferIndex ? undefined : await bestLocal(search, spec);
   if (local) return local;
-  const [best] = matchSpec(spec, acceptedBy(search.requirements, await search.releases()));
+  const [best] = matchSpec(spec, choosable(search.requirements, await search.releases()));
   note(
     search,
     'release index',
@@ -137,7 +137,7 @@ async function selectRequested(search: Search, request: Request): Promise<Select
     const asker = describeSource(request.source, context.cwd);
     throw new TfxError(
       'no-system-program',
-      `${asker} asks for the system's ${tool.title}, but PATH has none.`,
+      `The system's ${tool.title} is asked for by ${asker}, but PATH has none.`,
       {
         hint: `Install one, or run \`tfx use ${tool.name} latest\`.`,
       },

@@ -14,15 +14,15 @@ const ARGUMENT_COUNTS = new Map([
 
 export const configCommand: CommandDefinition = {
   name: 'config',
-  arguments: '<get|set|unset|list> [key] [value]',
+  arguments: '[get|set|unset|list] [key] [value]',
   summary: 'Read or change your own settings',
   examples: [
     ['tfx config list', 'every setting, and where its value comes from'],
     ['tfx config set mirror https://mirror.example/tfx', 'download from a mirror'],
     ['tfx config set policy.tofu.min 1.6.2', 'warn below OpenTofu 1.6.2'],
   ],
-  async run({ context, args: [action, ...rest], output }) {
-    if (ARGUMENT_COUNTS.get(action!) !== rest.length) {
+  async run({ context, args: [action = 'list', ...rest], output }) {
+    if (ARGUMENT_COUNTS.get(action) !== rest.length) {
       throw new TfxError('usage', 'config takes one of: list, get <key>, set <key> <value>, unset <key>.');
     }
     const [key, value] = rest as [string, string | undefined];
