@@ -97,6 +97,31 @@ test("TFX_<TOOL>_KEY replaces the vendor's key, and tenv's variable adds to it",
     await install(version, { TOFUENV_OPENTOFU_PGP_KEY: 'company.asc' });
 });
 
+test('a revoked key is refused with no search for a newer copy, even from a key file', async (t) => {
+  const { mirror, box } = await installing(t, { tofu: ['1.6.2'] });
+  const key = { ...tofu.releases.key, url: `${mirror.url}/vendor.asc`, revoked: [mirror.signer.fingerprint] };
+  for (const env of [{}, { TFX_TOFU_KEY: undefined }]) {
+    await assert.rejects(installRelease(contextIn(box, env), withVendor(tofu, { key }), '1.6.2'), {
+      code: 'bad-signature',
+      message: /which OpenTofu revoked/,
+    });
+  }
+  assert.ok(!mirror.requests.some((path) => path.endsWith('.asc')));
+});
+
+test("under tenv's variables, the key may lie beside the list or beside the files", async (t) => {
+  const { mirror, install, keyRequests } = await withOwnVendor(t);
+  const files = '/opentofu/opentofu/releases/download';
+  mirror.write({ 'list/key.asc': mirror.signer.publicKey });
+  mirror.intercept = (request, _response, serve) => {
+    request.url = request.url.replace(files, '/tofu');
+    serve();
+  };
+  const env = { TFX_MIRROR: '', TOFUENV_REMOTE: mirror.url, TOFUENV_LIST_URL: `${mirror.url}/list/api.json` };
+  await install('1.6.1', env);
+  assert.deepEqual(keyRequests(), [`${files}/key.asc`, '/list/key.asc']);
+});
+
 test("both bundled copies are HashiCorp's key", async () => {
   for (const name of terraform.releases.key.bundled) {
     const keys = await parseKeys(readFileSync(join(checkout, 'keys', name)));
@@ -117,7 +142,7 @@ test("the other fingerprints are those of the vendors' published keys", needs(sa
 // install that gets as far as the vendor's hash has verified the vendor's signature.
 const REACHED_CHECKSUM = /checksum of .* is wrong/;
 
-async function realTerraform(t, version, signature, extraFiles = {}) {
+async function realTerraform(t, version, signature, extraFiles = {}, env = {}) {
   const mirror = await startMirror(t);
   const sums = `terraform_${version}_SHA256SUMS`;
   mirror.write({
@@ -128,7 +153,7 @@ async function realTerraform(t, version, signature, extraFiles = {}) {
     ...extraFiles,
   });
   const box = sandbox(t, { env: { TFX_MIRROR: mirror.fileUrl, TFX_OFFLINE: '1', TFX_ARCH: 'amd64' } });
-  return box.tfx(['install', 'terraform', version]);
+  return box.tfx(['install', 'terraform', version], { env });
 }
 
 test('every real Terraform signature verifies with no key download', needs(samples), async (t) => {
@@ -139,15 +164,14 @@ test('every real Terraform signature verifies with no key download', needs(sampl
   for (const name of names) failed(await realTerraform(t, name.split('_')[1], name), REACHED_CHECKSUM);
 });
 
-test(
-  "the revoked key's signature never verifies, even when the mirror serves that key",
-  needs(samples),
-  async (t) => {
-    const key = { 'terraform/key.asc': sample('terraform/hashicorp-348FFC4C-REVOKED-do-not-trust.asc') };
-    const result = await realTerraform(t, '0.13.1', 'terraform_0.13.1_SHA256SUMS.348FFC4C.sig', key);
-    failed(result, /made by the key 51852D87348FFC4C, which is not trusted/);
-  },
-);
+test("the revoked key's signature never verifies, whoever offers that key", needs(samples), async (t) => {
+  const path = join(samples, 'terraform/hashicorp-348FFC4C-REVOKED-do-not-trust.asc');
+  const key = { 'terraform/key.asc': readFileSync(path) };
+  for (const env of [{ TFENV_HASHICORP_PGP_KEY: path }, { TFX_TERRAFORM_KEY: path }, {}]) {
+    const result = await realTerraform(t, '0.13.1', 'terraform_0.13.1_SHA256SUMS.348FFC4C.sig', key, env);
+    failed(result, /made by the key 51852D87348FFC4C, which HashiCorp revoked[^]*\.72D7468F\.sig/);
+  }
+});
 
 test("a real signature does not pass for another release's sums", needs(samples), async (t) => {
   failed(await realTerraform(t, '1.5.7', 'terraform_1.9.8_SHA256SUMS.sig'), /does not match the signed file/);

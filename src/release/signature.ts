@@ -38,6 +38,12 @@ function parseSignature(bytes: Buffer): Promise<Signature | undefined> {
   return reading.catch(() => undefined);
 }
 
+/** The IDs of the keys that a signature says made it. An ID is the end of a fingerprint. */
+export async function issuersOf(detached: Buffer): Promise<string[]> {
+  const issuers = (await parseSignature(detached))?.getSigningKeyIDs() ?? [];
+  return issuers.map((issuer) => issuer.toHex().toUpperCase());
+}
+
 /** Checks a detached signature. Each key is tried on its own, because openpgp uses only a key's first copy. */
 export async function verifySignature(
   data: Buffer,

@@ -67,7 +67,7 @@ function peerSource(context: Context, tool: Tool, layout: PeerLayout): ReleaseSo
     indexes,
     tags: indexes[0]!.href === tool.releases.index ? vendor.tags : undefined,
     fileUrl: template ?? (downloads ? filesUnder(downloads, tool) : vendor.fileUrl),
-    keyUrls: [...keyUrls.slice(0, 1), ...vendor.keyUrls],
+    keyUrls: [...new Map(keyUrls.map((url) => [url.href, url])).values(), ...vendor.keyUrls],
     authorize(url) {
       if (!mirrors.some(({ origin }) => origin === url.origin)) return vendor.authorize(url);
       const token = isGitHubApi(url) ? githubAuthorization(context, false) : undefined;

@@ -9,7 +9,7 @@ import { writeAtomically } from '../system/write-file.js';
 import type { Tool } from '../tools/index.js';
 import { fetchDocument, MIB } from './http.js';
 import type { Document } from './http.js';
-import { fingerprintOf, parseKeys, verifySignature } from './signature.js';
+import { fingerprintOf, issuersOf, parseKeys, verifySignature } from './signature.js';
 import type { Key, Verdict } from './signature.js';
 import type { ReleaseSource } from './source.js';
 import { publicUrl } from './urls.js';
@@ -94,6 +94,17 @@ async function verifyWithFetchedKey(
   return { verdict, problems };
 }
 
+/** A mirror that was filled before a key was revoked still holds that key's signatures. */
+async function refuseRevoked({ releases }: Tool, signature: Document): Promise<void> {
+  const { owner, revoked = [] } = releases.key;
+  const issuer = (await issuersOf(signature.bytes)).find((id) => revoked.some((key) => key.endsWith(id)));
+  if (!issuer) return;
+  const message = `The signature ${publicUrl(signature.url)} is not valid: it was made by the key ${issuer}, which ${owner} revoked.`;
+  throw new TfxError('bad-signature', message, {
+    hint: `Nothing was installed. Add ${owner}'s current signature, which ends in ${releases.signatureSuffixes[0]}, to the mirror.`,
+  });
+}
+
 /** Throws unless a trusted key signed `checksums`. */
 export async function requireTrustedSignature(
   context: Context,
@@ -102,6 +113,7 @@ export async function requireTrustedSignature(
   checksums: Document,
   signature: Document,
 ): Promise<Signer> {
+  await refuseRevoked(tool, signature);
   const check = (keys: Key[]): Promise<Verdict> => verifySignature(checksums.bytes, signature.bytes, keys);
   const chosen = await chosenKeys(context, tool);
   const keys = chosen ?? (await keysAtHand(context, tool));

@@ -31,6 +31,7 @@ export const terraform: Engine = {
       fingerprint: 'C874011F0AB405110D02105534365D9472D7468F',
       url: 'https://www.hashicorp.com/.well-known/pgp-key.txt',
       bundled: ['hashicorp-2026.asc', 'hashicorp-2021.asc'],
+      revoked: ['91A6E7F85D05C65630BEF18951852D87348FFC4C'],
     },
     peer: { prefix: 'TFENV_', keyVariable: 'TFENV_HASHICORP_PGP_KEY' },
   },

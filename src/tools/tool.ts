@@ -59,7 +59,14 @@ export interface ReleaseFacts {
   signatureSuffixes: readonly string[];
   /** The first release with a PGP signature, where earlier ones have none. */
   signedFrom?: string;
-  key: { owner: string; fingerprint: string; url: string; bundled?: readonly string[] };
+  key: {
+    owner: string;
+    fingerprint: string;
+    url: string;
+    bundled?: readonly string[];
+    /** Fingerprints of earlier keys. Old key files hold them, without their revocation. */
+    revoked?: readonly string[];
+  };
   /** How tenv's and tfenv's mirror variables start, such as `TFENV_`, and their variable for a key. */
   peer: { prefix: string; keyVariable?: string };
 }
