@@ -73,10 +73,33 @@ test('a stale index serves, with a notice, whatever is wrong with the network', 
   mirror.intercept = (_request, response) => response.end('<html><a href="/login">Sign in</a></html>');
   await servesStale(/not a list of releases/);
   mirror.intercept = () => {};
-  await servesStale(/no answer within 4 s/);
+  await servesStale(/no answer within 1 s/, { TFX_TIMEOUT: '1' });
   await mirror.stop();
   await servesStale(/refused/);
   failed(await box.tfx(['list-remote', 'tofu']), /api\.json: the connection was refused/);
+});
+
+test('a slow server is passed over for a recent list, but awaited for one that is a day old', async (t) => {
+  const { mirror, box } = await installing(t);
+  const messages = [];
+  const newest = async () =>
+    (await listReleases(contextIn(box, {}, messages), terraform, { fresh: true }))[0];
+  await newest();
+  await mirror.publish('terraform', '1.6.0');
+  mirror.intercept = () => {};
+  assert.equal(await newest(), '1.5.7');
+  assert.match(messages.join(), /no answer within 4 s/);
+  editCache(box, aged);
+  mirror.intercept = (_request, _response, serve) => setTimeout(serve, 4500);
+  assert.equal(await newest(), '1.6.0');
+});
+
+test("a list's entries may name their version in any of the usual fields", () => {
+  const entries = [{ id: 7, version: '1.6.0' }, { name: 'v1.6.1', type: 'directory' }, { id: '1.6.2' }];
+  for (const list of [entries, { versions: entries }]) {
+    assert.deepEqual(parseListing(JSON.stringify(list)), ['1.6.0', '1.6.1', '1.6.2']);
+  }
+  assert.deepEqual(parseListing('[{ "tag_name": "nightly", "name": "v9.0.0" }]'), []);
 });
 
 test('an index may be compressed, or saved by Windows', async (t) => {
@@ -115,6 +138,7 @@ async function startGitHub(t) {
   const github = { versions, allowance: Infinity, lastPage: Infinity, hasTags: true, requests: [] };
   const api = await startServer(t, (request, response) => {
     github.requests.push(request.headers.authorization);
+    if (github.outage) return response.writeHead(github.outage, { 'retry-after': '60' }).end();
     if (github.allowance-- <= 0) return response.writeHead(403, { 'x-ratelimit-remaining': '0' }).end('{}');
     const query = new URL(request.url, api.url).searchParams;
     const [page, size] = [Number(query.get('page') ?? 1), Number(query.get('per_page') ?? 30)];
@@ -138,7 +162,7 @@ async function startGitHub(t) {
   const tool = withVendor(terragrunt, { index: `${api.url}/repos/o/r/releases`, downloads: site.url });
   const box = sandbox(t, { env: { TFX_MIRROR: '' } });
   const list = (env, messages) => listReleases(contextIn(box, env, messages), tool, { fresh: true });
-  return Object.assign(github, { list });
+  return Object.assign(github, { list, stopApi: api.stop });
 }
 
 test("GitHub's pages are all read once, and after that only the first", async (t) => {
@@ -155,6 +179,14 @@ test("when GitHub's rate limit is used up, git's tags serve", async (t) => {
     const github = Object.assign(await startGitHub(t), { allowance });
     assert.deepEqual(await github.list({ TFX_GITHUB_TOKEN: 'for the API alone' }), github.versions);
   }
+});
+
+test("git's tags also serve when GitHub's API fails or cannot be reached", async (t) => {
+  const github = Object.assign(await startGitHub(t), { outage: 504 });
+  assert.deepEqual(await github.list(), github.versions);
+  await github.stopApi();
+  github.versions.unshift('1.0.0');
+  assert.deepEqual(await github.list(), github.versions);
 });
 
 test('without the tags, the pages already read serve, and the rest follow later', async (t) => {

@@ -77,21 +77,26 @@ async function readTags(context: Context, url: URL, options: FetchOptions): Prom
   }
 }
 
-/** `earlier` is the index as it was last read, if it ever was. */
+interface IndexRequest {
+  /** The index as it was last read, if it ever was. */
+  earlier?: Index;
+  impatient: boolean;
+}
+
 export async function fetchIndex(
   context: Context,
   tool: Tool,
   source: ReleaseSource,
-  earlier?: Index,
+  { earlier, impatient }: IndexRequest,
 ): Promise<Index> {
-  const options = { authorize: source.authorize, impatient: earlier !== undefined };
+  const options = { authorize: source.authorize, impatient };
   const known = earlier?.isComplete ? earlier.versions : [];
   const read = (url: URL): Promise<Index> =>
     url.protocol === 'file:' && url.pathname.endsWith('/')
       ? readFolder(url)
       : readPages(context, url, options, known);
   const outcome = await firstPresent(source.indexes, read).catch((error: unknown) => {
-    if (error instanceof FetchError && ['rate-limited', 'access-denied'].includes(error.code)) return error;
+    if (error instanceof FetchError) return error;
     throw error;
   });
   if (!(outcome instanceof FetchError) && outcome.isComplete) return outcome;

@@ -11,7 +11,7 @@ function isPublished({ draft, assets }: Fields): boolean {
   return draft !== true && !(Array.isArray(assets) && assets.length === 0);
 }
 
-/** HashiCorp's index.json, OpenTofu's api.json, or a page from GitHub's API. */
+/** HashiCorp's index.json, OpenTofu's api.json, a page from GitHub's API, or a web server's list of folders. */
 function namesInJson(text: string): unknown[] | undefined {
   let data: unknown;
   try {
@@ -23,7 +23,8 @@ function namesInJson(text: string): unknown[] | undefined {
   if (!Array.isArray(list)) return isObject(list) ? Object.keys(list) : undefined;
   return list.map((entry: unknown) => {
     if (!isObject(entry)) return entry;
-    return isPublished(entry) ? (entry.tag_name ?? entry.id) : undefined;
+    const names = [entry.tag_name, entry.version, entry.id, entry.name];
+    return isPublished(entry) ? names.find((name) => typeof name === 'string') : undefined;
   });
 }
 

@@ -17,7 +17,7 @@ export async function probeSource(context: Context, tool: Tool): Promise<Reachab
   const source = releaseSource(context, tool);
   const url = publicUrl(source.indexes[0]!);
   try {
-    await fetchIndex(context, tool, source, { versions: [], isComplete: false });
+    await fetchIndex(context, tool, source, { impatient: true });
     return { url };
   } catch (error) {
     if (error instanceof TfxError) return { url, problem: error };

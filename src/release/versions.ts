@@ -12,6 +12,8 @@ import { releaseSource } from './source.js';
 import { publicUrl } from './urls.js';
 
 const FRESH_FOR_MS = 60 * 60 * 1000;
+/** An older list is worth the full wait, or a slow server's would never be renewed. */
+const RECENT_FOR_MS = 24 * FRESH_FOR_MS;
 
 interface CachedIndex extends Index {
   format: 1;
@@ -40,7 +42,8 @@ async function loadVersions(context: Context, tool: Tool, fresh: boolean): Promi
 
   const { fetchIndex } = await import('./fetch-index.js');
   try {
-    const { versions, isComplete } = await fetchIndex(context, tool, source, cached);
+    const request = { earlier: cached, impatient: age >= 0 && age < RECENT_FOR_MS };
+    const { versions, isComplete } = await fetchIndex(context, tool, source, request);
     const index = {
       format: 1,
       fetchedAt: new Date().toISOString(),
