@@ -153,3 +153,21 @@ test('mistakes on the command line make no folder', async (t) => {
   failed(await update('tofu@1.6.2', '--platform', 'aix_ppc64'), /no build for aix_ppc64/);
   assert.ok(!existsSync(folder));
 });
+
+test("an unsigned release's damaged checksum file is replaced", async (t) => {
+  const { upstream, box, folder, added, update } = await mirroring(t, { terragrunt: ['0.67.16'] });
+  await added('tg@0.67.16');
+  const { sums } = upstream.release('terragrunt', '0.67.16');
+  const sound = box.read(upstream.path(sums));
+  box.write({ [join(folder, sums)]: sound.replace(/^.{8}/, '00000000') });
+  assert.equal(succeeded(await update('tg@0.67.16')).stderr.match(/no PGP signature/g).length, 1);
+  assert.equal(box.read(join(folder, sums)), sound);
+});
+
+test('a client is told when the mirror lacks its platform', async (t) => {
+  const release = { version: '1.6.2', platforms: [thisPlatform, 'windows_386'] };
+  const { update, client } = await mirroring(t, { tofu: [release] });
+  succeeded(await update('tofu@1.6.2', '--platform', 'windows_386'));
+  const message = `The ${thisPlatform} build of OpenTofu 1.6.2 is missing[^]*--platform ${thisPlatform}`;
+  failed(await client().tfx(['install', 'tofu', '1.6.2']), new RegExp(message));
+});

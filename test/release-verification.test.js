@@ -155,6 +155,12 @@ test('a mirror may carry only one of the formats that the sums list', async (t) 
   assert.match(receipt().archive.url, /\.zip$/);
 });
 
+test("a bucket's 403 is explained as a file that may be absent", async (t) => {
+  const { mirror, refused } = await installing(t);
+  mirror.intercept = (_request, response) => response.writeHead(403).end();
+  await refused(/403 Forbidden[^]*a file that it does not have/);
+});
+
 test('an archive yields the program and nothing else', async (t) => {
   const entries = {
     '../../escaped': 'x',

@@ -46,7 +46,11 @@ export function statusError(url: URL, status: number, headers: IncomingHttpHeade
   if (status === 404 || status === 410) return failure('not-found', 'Check the address.');
   if (status === 407) return failure('access-denied', CHECK_PROXY_LOGIN);
   if (status === 401 || status === 403) {
-    return failure('access-denied', 'A mirror takes user:password@ in its URL, or TFX_MIRROR_TOKEN.');
+    const absence = status === 403 ? ' A bucket also answers so for a file that it does not have.' : '';
+    return failure(
+      'access-denied',
+      `A mirror takes user:password@ in its URL, or TFX_MIRROR_TOKEN.${absence}`,
+    );
   }
   const isPassing = [408, 429, 500, 502, 503, 504].includes(status);
   const retry = isPassing ? retryAfterMs(headers['retry-after']) : undefined;

@@ -134,7 +134,7 @@ export function chooseBuild({ tool, version, sums, checksums }: Release, wanted:
 /** Downloads a build into `folder`. A mirror may carry only one of its formats. */
 export function downloadBuild(
   context: Context,
-  { source, version }: Release,
+  { tool, source, version }: Release,
   build: Build,
   folder: string,
   signal?: AbortSignal,
@@ -152,6 +152,14 @@ export function downloadBuild(
       await rm(path, { force: true });
       throw error;
     }
+  }).catch((cause: unknown) => {
+    if (!(cause instanceof FetchError) || cause.code !== 'not-found') throw cause;
+    const platform = platformName(build.platform);
+    const message = `The ${platform} build of ${tool.title} ${version} is missing. ${cause.message}`;
+    throw new TfxError('build-not-found', message, {
+      hint: `If this is a mirror, add the build where it is made: tfx mirror <dir> ${tool.name}@${version} --platform ${platform}`,
+      cause,
+    });
   });
 }
 

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { fileError, TfxError } from '../../errors.js';
@@ -43,6 +42,13 @@ interface Verified {
   isHeld: boolean;
 }
 
+/** With no signature to vouch for held checksums, only held builds that match them can. */
+async function isSound({ release, proof, builds }: Verified, folder: string): Promise<boolean> {
+  if (proof.verification === 'signature') return true;
+  const target = join(folder, releaseFolder(release.tool, release.version));
+  return (await Promise.all(builds.map((build) => heldBuild(release, build, target)))).every(Boolean);
+}
+
 /** The mirror's own checksums and signature where they still verify, and otherwise new ones. */
 async function verifiedRelease(
   context: Context,
@@ -56,17 +62,20 @@ async function verifiedRelease(
     const source = isHeld ? { ...own, keyUrls: own.keyUrls.slice(0, 1) } : upstream;
     const release = await openRelease(context, tool, version, source);
     const builds = platforms.map((platform) => chooseBuild(release, platform));
-    const proof = await authenticate(context, release);
+    // The held files may yet be passed over, and a notice would then come twice.
+    const report = isHeld ? { ...context.report, notice() {} } : context.report;
+    const proof = await authenticate({ ...context, report }, release);
     // Two platforms may share a build, when one emulates the other.
     const distinct = new Map(builds.map((build) => [platformName(build.platform), build]));
     return { release: { ...release, source: upstream }, proof, builds: [...distinct.values()], isHeld };
   };
   try {
-    return await read(true);
+    const held = await read(true);
+    if (await isSound(held, folder)) return held;
   } catch (error) {
     if (!(error instanceof TfxError)) throw error;
-    return read(false);
   }
+  return read(false);
 }
 
 async function heldBuild({ sums }: Release, build: Build, target: string): Promise<string | undefined> {
