@@ -91,6 +91,25 @@ describe('the memo', { concurrency: 2 }, () => {
     }
   });
 
+  test('sees a large file overwritten at the same size, with an older time or a newer one', async (t) => {
+    const box = await setUp(t, { '.git/HEAD': '' });
+    const edits = [
+      ['locals {}', 0, '1.9.8'],
+      [requires('< 1.6'), -0.01, '1.5.7'],
+      [requires('> 1.6'), -0.02, '1.9.8'],
+      [requires('< 1.6'), -0.01, '1.5.7'],
+    ];
+    for (const [text, seconds, version] of edits) {
+      box.write({ 'main.tf': text.padEnd(20_000) });
+      utimesSync(box.path('main.tf'), 1_700_000_000.5 + seconds, 1_700_000_000.5 + seconds);
+      assert.deepEqual(
+        [await box.call(), await box.call()],
+        [`terraform ${version} cold`, `terraform ${version} warm`],
+      );
+      assert.ok(statSync(box.memoFiles()[0]).size < 20_000, 'the file goes by its time');
+    }
+  });
+
   for (const size of [0, 20_000]) {
     test(`is not fooled by a twin of ${size} bytes with the very same time`, async (t) => {
       const twins = { 'blue/main.tf': 'locals {}\n', 'green/main.tf': requires('< 1.6') };

@@ -72,6 +72,17 @@ const change = fc.oneof(
     weight: 6,
     arbitrary: fc.record({ write: file, how: fc.constantFrom('now', 'older', 'older by rename') }),
   },
+  // The files that the memo knows by their time alone.
+  {
+    weight: 4,
+    arbitrary: fc.record({
+      write: fc.tuple(
+        fc.constantFrom('a/one/v.tf', 'a/two/v.tf'),
+        constraint.map((text) => requires(text).padEnd(20_000)),
+      ),
+      how: fc.constant('older'),
+    }),
+  },
   { weight: 4, arbitrary: fc.record({ remove: fc.nat() }) },
   fc.record({ link: fc.constantFrom('child', 'a/here'), target: fc.constantFrom('one', 'two') }),
   fc.record({ store: fc.tuple(engine, version), present: fc.boolean() }),
