@@ -22,6 +22,8 @@ const isOwn = (path) => fs.existsSync(path) && fs.statSync(path).uid === process
 
 /** `spareFolder` serves where dist/ is another user's, as after `sudo npm install -g`. */
 module.exports = function runBundle(name, spareFolder) {
+  // Node's own warnings, such as 20.18's on Ed25519 keys, would break the silence of a version probe.
+  process.removeAllListeners('warning');
   const dist = join(__dirname, '..', 'dist');
   const filename = join(dist, `${name}.cjs`);
   const { size, ctimeMs } = fs.statSync(filename);
