@@ -6,16 +6,9 @@ import fc from 'fast-check';
 import { readRequirements } from '../../dist/project/requirements.js';
 import { View } from '../../dist/system/view.js';
 import { findTool } from '../../dist/tools/index.js';
-import { needs, realProgram, systemProgram } from '../support/optional.js';
+import { ENGINES, needs, realProgram, systemProgram } from '../support/optional.js';
 import { sandbox, succeeded } from '../support/sandbox.js';
 
-const ENGINES = [
-  ['terraform', '1.5.7'],
-  ['terraform', '1.9.8'],
-  ['terraform', '1.15.5'],
-  ['tofu', '1.9.1'],
-  ['tofu', '1.11.5'],
-];
 const SAMPLING = {
   seed: Number(process.env.TFX_TEST_SEED ?? 20),
   numRuns: Number(process.env.TFX_TEST_RUNS ?? 40),

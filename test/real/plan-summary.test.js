@@ -2,17 +2,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { describe, test } from 'node:test';
-import { condaPath, needs, realProgram } from '../support/optional.js';
+import { ENGINES, condaPath, needs, realProgram } from '../support/optional.js';
 import { SCENARIOS, SECRET } from '../support/plan-scenarios.js';
 import { failed, sandbox, succeeded } from '../support/sandbox.js';
 
-const ENGINES = [
-  ['terraform', '1.5.7'],
-  ['terraform', '1.9.8'],
-  ['terraform', '1.15.5'],
-  ['tofu', '1.9.1'],
-  ['tofu', '1.11.5'],
-];
 const LOCAL = condaPath('terraform-provider-local', '2.5.2', 'plugins');
 const RANDOM = condaPath('terraform-provider-random', '3.7.2', 'plugins');
 const EMPTY_STATE = '{"version":4,"terraform_version":"1.0.0","serial":1,"lineage":"x","outputs":{}}';

@@ -6,6 +6,15 @@ import { checkout } from './sandbox.js';
 
 const engines = process.env.TFX_TEST_ENGINES ?? join(checkout, '.engines');
 
+/** The real engines that tfx is compared with. */
+export const ENGINES = [
+  ['terraform', '1.5.7'],
+  ['terraform', '1.9.8'],
+  ['terraform', '1.15.5'],
+  ['tofu', '1.9.1'],
+  ['tofu', '1.11.5'],
+];
+
 /** A path inside a package that scripts/fetch-engines.sh installs. */
 export const condaPath = (name, version, ...segments) => join(engines, `${name}-${version}`, ...segments);
 

@@ -7,7 +7,7 @@ const HAS_CHANGES = 2;
 export const planSummaryCommand: CommandDefinition<{ markdown?: boolean; detailedExitcode?: boolean }> = {
   name: 'plan-summary',
   arguments: '[file]',
-  summary: 'Say whether a plan has anything to apply',
+  summary: 'Say whether a plan needs an apply',
   options: [
     { flags: '--markdown', description: 'report as Markdown' },
     { flags: '--detailed-exitcode', description: 'exit with 2 when there is something to apply' },
