@@ -46,6 +46,12 @@ export function findingFrom(error: unknown, severity: Finding['severity'] = 'war
   return { code: error.code, severity, message, file: error.file, line: error.line };
 }
 
+export function distinctFindings(findings: Finding[]): Finding[] {
+  const keyOf = ({ code, file, line, message }: Finding): string =>
+    JSON.stringify([code, file, line, message]);
+  return [...new Map(findings.map((finding) => [keyOf(finding), finding])).values()];
+}
+
 /** The `code` of a Node error, such as ENOENT. */
 export function errorCode(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | undefined)?.code;

@@ -1,4 +1,4 @@
-import { findingFrom } from '../errors.js';
+import { distinctFindings, findingFrom } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { unboundedProviders } from '../project/providers.js';
 import { foreignLockWarning } from '../resolve/engine.js';
@@ -22,12 +22,6 @@ function moduleFindings(context: Context, { tool }: Resolution, folder: string):
   if (!isEngine(tool)) return [];
   const lock = foreignLockWarning(context, tool, folder);
   return [...(lock ? [lock] : []), ...unboundedProviders(context.view, folder, tool)];
-}
-
-export function distinctFindings(findings: Finding[]): Finding[] {
-  const keyOf = ({ code, file, line, message }: Finding): string =>
-    JSON.stringify([code, file, line, message]);
-  return [...new Map(findings.map((finding) => [keyOf(finding), finding])).values()];
 }
 
 /** Judges a folder's policy, pins, constraints and lock file together. Installs nothing. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { checkFolder, distinctFindings } from '../check/check.js';
-import { findingFrom, TfxError, warning } from '../errors.js';
+import { checkFolder } from '../check/check.js';
+import { distinctFindings, findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { lastUsedFile, recordUse } from '../store/last-used.js';
 import { currentPlatform, platformName } from '../release/platform.js';

@@ -1,5 +1,4 @@
-import { distinctFindings } from '../check/check.js';
-import { TfxError } from '../errors.js';
+import { distinctFindings, TfxError } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { findRoots } from '../project/roots.js';
 import type { Resolution } from '../resolve/resolve.js';

@@ -4,10 +4,9 @@ import { parseNative } from '../hcl/native.js';
 import type { NativeBlock } from '../hcl/native.js';
 import { attributeOf } from '../hcl/syntax.js';
 import type { Expression, Span } from '../hcl/syntax.js';
-import { lineFinder, quoted } from '../system/text.js';
+import { editableText, lineFinder, quoted } from '../system/text.js';
+import type { EditableText } from '../system/text.js';
 import { FENCE } from './lock-fence.js';
-import { editableText } from './text-edit.js';
-import type { EditableText } from './text-edit.js';
 
 export const MAX_LOCK_BYTES = 4 * 1024 * 1024;
 

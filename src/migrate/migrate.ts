@@ -1,10 +1,9 @@
 import { join } from 'node:path';
-import { TfxError, warning } from '../errors.js';
+import { distinctFindings, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { dialectOf } from '../project/dialects.js';
 import { LOCK_FILE } from '../project/lock-engine.js';
 import { configurationFiles } from '../project/module-files.js';
-import { uniqueFindings } from '../project/requirements.js';
 import { findRoots } from '../project/roots.js';
 import { readTerragruntUnit } from '../project/terragrunt.js';
 import { candidateFor } from '../resolve/candidates.js';
@@ -210,7 +209,7 @@ async function carryOut(
     status: !areClear([plan]) ? 'blocked' : !plan.changes ? 'unchanged' : backup ? 'migrated' : 'ready',
     version: plan.version,
     providers: ok ? providerChanges(plan.lock, engine) : [],
-    findings: uniqueFindings(plan.findings),
+    findings: distinctFindings(plan.findings),
     commands: ok && plan.changes ? nextSteps(context, plan, engine, platforms) : [],
   });
   return { ok, changed, engine: engine.name, roots: plans.map(resultOf), edits: ok ? edits : [], backup };

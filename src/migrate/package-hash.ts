@@ -17,7 +17,7 @@ export const H1_HASH = /^h1:[\dA-Za-z+/]{43}=$/;
 
 const MAX_UNPACKED_BYTES = 4096 * MIB;
 
-export function hashZip(path: string): Promise<string> {
+function hashZip(path: string): Promise<string> {
   return withZip(path, async (zip) => {
     const files = zip.entries.filter(({ fileName }) => !fileName.endsWith('/'));
     if (files.reduce((sum, file) => sum + file.uncompressedSize, 0) > MAX_UNPACKED_BYTES) {

@@ -2,7 +2,7 @@
 import { copyFileSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { LOCK_FILE } from '../project/lock-engine.js';
-import { foldersUpFrom } from '../system/folders.js';
+import { foldersUpFrom, isRepositoryTop } from '../system/folders.js';
 import type { View } from '../system/view.js';
 import { isWithin } from './transaction.js';
 
@@ -13,7 +13,7 @@ function topOf(view: View, root: string, modules: readonly string[]): string {
   const candidates = foldersUpFrom(root).filter((folder) =>
     modules.every((module) => isWithin(module, folder)),
   );
-  return candidates.find((folder) => view.kind(join(folder, '.git')) !== 'absent') ?? candidates[0] ?? root;
+  return candidates.find((folder) => isRepositoryTop(view, folder)) ?? candidates[0] ?? root;
 }
 
 /**

@@ -1,29 +1,8 @@
 import type { Span } from '../hcl/syntax.js';
-import { decodeText, encodeText } from '../system/text.js';
+import { decodeText, editableText } from '../system/text.js';
 
 export interface Replacement extends Span {
   text: string;
-}
-
-export interface EditableText {
-  text: string;
-  /** Saves a changed text the way the file was saved. */
-  encode: (text: string) => Buffer;
-}
-
-const UTF8_BOM_BYTES = 3;
-
-/** The engines allow any bytes in a comment. A file that is not valid UTF-8 is taken byte by byte, to keep them. */
-export function editableText(bytes: Buffer): EditableText {
-  const decoded = decodeText(bytes);
-  if (decoded.encoding !== 'utf-8' || encodeText(decoded).equals(bytes)) {
-    return { text: decoded.text, encode: (text) => encodeText({ ...decoded, text }) };
-  }
-  const mark = bytes.subarray(0, decoded.bom ? UTF8_BOM_BYTES : 0);
-  return {
-    text: bytes.toString('latin1', mark.length),
-    encode: (text) => Buffer.concat([mark, Buffer.from(text, 'latin1')]),
-  };
 }
 
 /** The spans must not overlap. */

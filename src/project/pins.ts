@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { TfxError } from '../errors.js';
-import { decodeForEditing, lineFinder, quoted } from '../system/text.js';
+import { editableText, lineFinder, quoted } from '../system/text.js';
 import type { View } from '../system/view.js';
 import type { Tool } from '../tools/index.js';
 import { parseSpec } from '../version/spec.js';
@@ -40,6 +40,16 @@ function pinFiles(tool: Tool): [name: string, format: PinFormat][] {
   ];
 }
 
+export function parsePin(bytes: Buffer, file: string, format: PinFormat, tool: Tool): Pin | undefined {
+  const { text } = editableText(bytes);
+  const lineAt = lineFinder(text);
+  const [first, ...extras] = format(text, tool, file).map((value) => ({
+    ...value,
+    line: lineAt(value.start),
+  }));
+  return first && { ...first, file, format, extras };
+}
+
 function readPin(view: View, folder: string, name: string, format: PinFormat, tool: Tool): Pin | undefined {
   const file = join(folder, name);
   // Looking at the first folder of the name spares the memo a check for each file below it.
@@ -50,14 +60,7 @@ function readPin(view: View, folder: string, name: string, format: PinFormat, to
     format === miseToml
       ? view.readIfMentions(file, tool.pluginNames, MAX_PIN_BYTES)
       : view.read(file, MAX_PIN_BYTES);
-  if (!bytes) return undefined;
-  const { text } = decodeForEditing(bytes);
-  const lineAt = lineFinder(text);
-  const [first, ...extras] = format(text, tool, file).map((value) => ({
-    ...value,
-    line: lineAt(value.start),
-  }));
-  return first && { ...first, file, format, extras };
+  return bytes && parsePin(bytes, file, format, tool);
 }
 
 /** A folder's pins for a tool, the one that counts first. Files are read only as far as the caller goes. */

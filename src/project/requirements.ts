@@ -1,3 +1,4 @@
+import { distinctFindings } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { TOO_DEEP } from '../hcl/syntax.js';
 import type { Block } from '../hcl/syntax.js';
@@ -114,10 +115,6 @@ function requirementFrom(
   };
 }
 
-export function uniqueFindings(findings: Finding[]): Finding[] {
-  return [...new Map(findings.map((it) => [`${it.file} ${it.line} ${it.message}`, it])).values()];
-}
-
 /** What the module in `folder`, and all that it calls, asks of the engine. Never throws on a user's file. */
 export function readRequirements(view: View, folder: string, engine: Engine): Requirements {
   return view.once(`requirements ${engine.name} ${folder}`, () => {
@@ -142,6 +139,6 @@ export function readRequirements(view: View, folder: string, engine: Engine): Re
     const requirements = [...uses].map(([it, use]) =>
       requirementFrom(it, engine, use.dialects, use.downloaded),
     );
-    return { requirements, warnings: uniqueFindings(warnings.flat()) };
+    return { requirements, warnings: distinctFindings(warnings.flat()) };
   });
 }

@@ -4,7 +4,7 @@ import { join, relative, sep } from 'node:path';
 import type { Ignore } from 'ignore';
 import { fileError, findingFrom, TfxError } from '../errors.js';
 import type { Context } from '../system/context.js';
-import { foldersUpFrom } from '../system/folders.js';
+import { foldersUpFrom, isRepositoryTop } from '../system/folders.js';
 import { decodeText } from '../system/text.js';
 import { compareBytes } from '../system/view.js';
 import { LOCK_FILE } from './lock-engine.js';
@@ -51,7 +51,7 @@ async function findModules(context: Context, top: string): Promise<Map<string, {
   };
 
   const above = foldersUpFrom(top);
-  const repository = above.findIndex((folder) => view.kind(join(folder, '.git')) !== 'absent');
+  const repository = above.findIndex((folder) => isRepositoryTop(view, folder));
   const inherited = [
     ...(repository < 0 ? [] : readRules(above[repository]!, '.git/info/exclude')),
     ...above

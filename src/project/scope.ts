@@ -1,6 +1,6 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { Context } from '../system/context.js';
-import { foldersUpFrom } from '../system/folders.js';
+import { foldersUpFrom, isRepositoryTop } from '../system/folders.js';
 
 /** The folders whose pins and settings bear on one folder. */
 export interface Scope {
@@ -31,7 +31,7 @@ export function scopeOf(context: Context, start: string): Scope {
     const homeAndAbove = foldersUpFrom(view.realpath(paths.userHome) ?? paths.userHome);
     // CI often sets HOME to the workspace.
     const isProjectFolder = (each: string): boolean =>
-      !homeAndAbove.includes(each) || each === anchor || view.kind(join(each, '.git')) !== 'absent';
+      !homeAndAbove.includes(each) || each === anchor || isRepositoryTop(view, each);
     const projectFolders = foldersUpFrom(anchor).filter(isProjectFolder);
     return {
       anchor,

@@ -6,7 +6,7 @@ import type { Document } from '../hcl/syntax.js';
 import { decodeText, lineFinder } from '../system/text.js';
 import type { View } from '../system/view.js';
 
-const MAX_FILE_BYTES = 16 * 1024 * 1024;
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 /** A parsed file of HCL, in either syntax. */
 export interface SourceFile extends Document {
@@ -15,7 +15,7 @@ export interface SourceFile extends Document {
   placeOf(at: { start: number }): Required<Place>;
 }
 
-export function parseSource(path: string, bytes: Buffer): SourceFile {
+function parseSource(path: string, bytes: Buffer): SourceFile {
   const { text } = decodeText(bytes);
   const lineAt = lineFinder(text);
   // A CLI configuration may be JSON under any name.

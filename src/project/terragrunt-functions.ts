@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { asText, scopeWithLocals } from '../hcl/evaluate.js';
 import type { Scope } from '../hcl/evaluate.js';
 import type { Body } from '../hcl/syntax.js';
-import { foldersUpFrom } from '../system/folders.js';
+import { foldersUpFrom, isRepositoryTop } from '../system/folders.js';
 import type { View } from '../system/view.js';
 import type { SourceFile } from './source-file.js';
 
@@ -32,7 +32,7 @@ export function terragruntScope(view: View, unit: string, file: SourceFile, read
         return dirname(file.path);
       case 'get_repo_root':
       case 'get_path_to_repo_root':
-        return foldersUpFrom(unit).find((folder) => view.kind(join(folder, '.git')) !== 'absent');
+        return foldersUpFrom(unit).find((folder) => isRepositoryTop(view, folder));
       case 'get_env':
         return readsVariables && first ? (view.variable(first) ?? fallback) : undefined;
       case 'dirname':

@@ -6,7 +6,6 @@ import { TfxError } from '../errors.js';
 import { isSwitchedOn, readSetting } from '../settings/settings.js';
 import type { Context } from '../system/context.js';
 import { packageVersion } from '../system/package-info.js';
-import { decodeText } from '../system/text.js';
 import { FetchError, mayBeAbsent, networkError, statusError } from './http-errors.js';
 import { proxyFor } from './proxy.js';
 import { openFile, send } from './transport.js';
@@ -148,20 +147,6 @@ export function fetchDocument(
     const bytes = await readBody(url, reply, options.maxBytes ?? 32 * MIB);
     return { url, finalUrl: reply.finalUrl, headers: reply.headers, bytes };
   });
-}
-
-export async function fetchJson(
-  context: Context,
-  url: URL | string,
-  options?: FetchOptions,
-): Promise<unknown> {
-  const { bytes } = await fetchDocument(context, url, options);
-  try {
-    return JSON.parse(decodeText(bytes).text);
-  } catch (cause) {
-    const hint = 'Check the address, and that no login page stands in its way.';
-    throw new FetchError('http', new URL(url), 'the answer is not JSON', { hint, cause });
-  }
 }
 
 /** What `load` gives for the first candidate that exists. When none does, the first one's error. */

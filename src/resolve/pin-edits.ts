@@ -6,7 +6,7 @@ import { withValue } from '../settings/edit.js';
 import { PROJECT_FILE } from '../settings/files.js';
 import { parseEntries } from '../settings/jsonc.js';
 import type { Context } from '../system/context.js';
-import { decodeForEditing, encodeText, lineEndOf } from '../system/text.js';
+import { editableText, lineEndOf } from '../system/text.js';
 import type { View } from '../system/view.js';
 import { findTool, isEngine, otherEngine } from '../tools/index.js';
 import type { Engine, Tool } from '../tools/index.js';
@@ -20,8 +20,8 @@ export interface FileEdit {
 
 function editText(view: View, path: string, change: (text: string) => string): FileEdit {
   const before = view.read(path, MAX_PIN_BYTES);
-  const decoded = decodeForEditing(before ?? Buffer.alloc(0));
-  return { path, before, after: encodeText({ ...decoded, text: change(decoded.text) }) };
+  const { text, encode } = editableText(before ?? Buffer.alloc(0));
+  return { path, before, after: encode(change(text)) };
 }
 
 /** Replaces the value in place, and drops the lines that contradict it. */

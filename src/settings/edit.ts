@@ -1,6 +1,6 @@
 import { applyEdits, modify } from 'jsonc-parser';
 import type { Context } from '../system/context.js';
-import { decodeForEditing, encodeText, lineEndOf } from '../system/text.js';
+import { editableText, lineEndOf } from '../system/text.js';
 import { writeAtomically } from '../system/write-file.js';
 import { findSetting } from './definitions.js';
 import { SETTINGS_FORMAT } from './files.js';
@@ -12,12 +12,12 @@ export function withValue(before: Buffer | undefined, file: string, path: string
   const bytes = before ?? Buffer.alloc(0);
   // Editing a file that does not parse could lose part of it.
   parseEntries(bytes, file);
-  const decoded = decodeForEditing(bytes);
+  const decoded = editableText(bytes);
   const eol = lineEndOf(decoded.text);
   const indent = /^[ \t]+(?=")/m.exec(decoded.text)?.[0] ?? '  ';
   const formattingOptions = { eol, insertSpaces: indent[0] === ' ', tabSize: indent.length };
   const text = applyEdits(decoded.text, modify(decoded.text, path, value, { formattingOptions }));
-  return encodeText({ ...decoded, text: text.endsWith(eol) ? text : text + eol });
+  return decoded.encode(text.endsWith(eol) ? text : text + eol);
 }
 
 /** Sets or removes one value in the user's config. */

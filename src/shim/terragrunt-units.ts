@@ -1,12 +1,12 @@
 // Finding the Terragrunt unit that a call of `tf` is for, when the working directory does not show it.
 import { createHash } from 'node:crypto';
-import { join, sep } from 'node:path';
+import { sep } from 'node:path';
 import { TfxError } from '../errors.js';
 import { findRoots } from '../project/roots.js';
 import { readTerragruntUnit } from '../project/terragrunt.js';
 import { refreshed } from '../system/context.js';
 import type { Context } from '../system/context.js';
-import { foldersUpFrom } from '../system/folders.js';
+import { foldersUpFrom, isRepositoryTop } from '../system/folders.js';
 import { silentReporter } from '../system/reporter.js';
 
 /** It takes a view of its own, so that a memo does not come to rest on the whole repository. */
@@ -22,9 +22,7 @@ export async function unitOfCopy(context: Context, copy: string, startedIn: stri
     copy.split(sep).includes(createHash('sha1').update(unit).digest('base64url'));
   if (isItsUnit(startedIn)) return startedIn;
   // A unit's dependencies may lie anywhere in the repository.
-  const repository = foldersUpFrom(startedIn).find(
-    (folder) => context.view.kind(join(folder, '.git')) !== 'absent',
-  );
+  const repository = foldersUpFrom(startedIn).find((folder) => isRepositoryTop(context.view, folder));
   const unit = (await unitsBelow(context, repository ?? startedIn)).find(isItsUnit);
   if (unit) return unit;
   throw new TfxError(

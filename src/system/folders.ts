@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileError, TfxError } from '../errors.js';
+import type { View } from './view.js';
 
 export function workingDirectory(): string {
   try {
@@ -29,4 +30,9 @@ export function foldersUpFrom(folder: string): string[] {
   for (let parent = dirname(folder); parent !== folders.at(-1); parent = dirname(parent))
     folders.push(parent);
   return folders;
+}
+
+/** `.git` is a file in a worktree or a submodule. */
+export function isRepositoryTop(view: View, folder: string): boolean {
+  return view.kind(join(folder, '.git')) !== 'absent';
 }

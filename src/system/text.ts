@@ -1,6 +1,4 @@
-import { isUtf8 } from 'node:buffer';
-
-export type TextEncoding = 'utf-8' | 'latin1' | 'utf-16le' | 'utf-16be';
+export type TextEncoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
 /** A file's text, with what is needed to save it the same way again. */
 export interface DecodedText {
@@ -29,16 +27,30 @@ export function decodeText(bytes: Buffer): DecodedText {
   return { text: bom ? text.slice(1) : text, encoding, bom };
 }
 
-/** For text that will be saved again. Whatever code page a file is in, Latin-1 gives every byte back. */
-export function decodeForEditing(bytes: Buffer): DecodedText {
-  const decoded = decodeText(bytes);
-  const isCodePage = decoded.encoding === 'utf-8' && !decoded.bom && !isUtf8(bytes);
-  return isCodePage ? { text: bytes.toString('latin1'), encoding: 'latin1', bom: false } : decoded;
-}
-
 export function encodeText({ text, encoding, bom }: DecodedText): Buffer {
   const bytes = Buffer.from(bom ? `\uFEFF${text}` : text, encoding === 'utf-16be' ? 'utf-16le' : encoding);
   return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+}
+
+export interface EditableText {
+  text: string;
+  /** Saves a changed text the way the file was saved. */
+  encode: (text: string) => Buffer;
+}
+
+const UTF8_BOM_BYTES = 3;
+
+/** A comment may be in any code page. A file that is not valid UTF-8 is taken byte by byte, to keep them. */
+export function editableText(bytes: Buffer): EditableText {
+  const decoded = decodeText(bytes);
+  if (decoded.encoding !== 'utf-8' || encodeText(decoded).equals(bytes)) {
+    return { text: decoded.text, encode: (text) => encodeText({ ...decoded, text }) };
+  }
+  const mark = bytes.subarray(0, decoded.bom ? UTF8_BOM_BYTES : 0);
+  return {
+    text: bytes.toString('latin1', mark.length),
+    encode: (text) => Buffer.concat([mark, Buffer.from(text, 'latin1')]),
+  };
 }
 
 export function lineEndOf(text: string): string {

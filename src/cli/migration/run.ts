@@ -1,8 +1,7 @@
-import { TfxError } from '../../errors.js';
+import { distinctFindings, TfxError } from '../../errors.js';
 import type { Finding } from '../../errors.js';
 import { migrate } from '../../migrate/migrate.js';
 import { undoMigration } from '../../migrate/undo.js';
-import { uniqueFindings } from '../../project/requirements.js';
 import { findingData } from '../../resolve/describe.js';
 import { describeProblem, displayPath } from '../../system/reporter.js';
 import { printable } from '../../system/text.js';
@@ -61,7 +60,7 @@ export async function runMigration({ context, output, colors }: Printer, request
     });
   }
   const result = await migrate(context, { ...request, folder: cwd, platforms: request.platform });
-  const findings = uniqueFindings(result.roots.flatMap((root) => root.findings));
+  const findings = distinctFindings(result.roots.flatMap((root) => root.findings));
   for (const finding of findings) if (finding.severity === 'warning') report.warn(finding);
 
   const { ok, changed, engine, edits, backup = null } = result;

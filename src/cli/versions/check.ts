@@ -1,4 +1,5 @@
-import { checkFolder, distinctFindings, passes } from '../../check/check.js';
+import { checkFolder, passes } from '../../check/check.js';
+import { distinctFindings } from '../../errors.js';
 import type { Finding } from '../../errors.js';
 import { findRoots } from '../../project/roots.js';
 import { findingData } from '../../resolve/describe.js';

@@ -1,5 +1,5 @@
-import { distinctFindings, passes } from '../../check/check.js';
-import { findingFrom } from '../../errors.js';
+import { passes } from '../../check/check.js';
+import { distinctFindings, findingFrom } from '../../errors.js';
 import { findRoots } from '../../project/roots.js';
 import type { Resolution } from '../../resolve/resolution.js';
 import type { Context } from '../../system/context.js';

@@ -7,7 +7,7 @@ export interface Diagnosis extends Finding {
 }
 
 /** Anything but a TfxError is a bug, and is thrown again. */
-export function diagnosisFrom(error: unknown): Diagnosis {
+function diagnosisFrom(error: unknown): Diagnosis {
   if (!(error instanceof TfxError)) throw error;
   const { code, message, file, line, hint = 'Correct it, and run `tfx doctor` again.' } = error;
   return { code, severity: 'error', message, file, line, fix: hint };

@@ -2,11 +2,11 @@ import { dirname, join, resolve } from 'node:path';
 import { TfxError } from '../../errors.js';
 import { miseToml, toolVersions, versionFile } from '../../project/pin-formats.js';
 import type { PinFormat } from '../../project/pin-formats.js';
-import { MAX_PIN_BYTES, specOf } from '../../project/pins.js';
+import { MAX_PIN_BYTES, parsePin, specOf } from '../../project/pins.js';
 import { pathFolders } from '../../resolve/path-programs.js';
 import type { Context } from '../../system/context.js';
 import { didYouMean } from '../../system/suggest.js';
-import { decodeText, lineFinder, quoted } from '../../system/text.js';
+import { quoted } from '../../system/text.js';
 import { terraform, tofu, TOOLS } from '../../tools/index.js';
 import type { Tool } from '../../tools/index.js';
 import { configHome, existingFolders, programsByVersion } from './manager.js';
@@ -20,13 +20,9 @@ function firstDefault(
   files: string[],
 ): PeerDefault | undefined {
   for (const file of files) {
-    const { text } = decodeText(view.read(file, MAX_PIN_BYTES) ?? Buffer.alloc(0));
-    const lineAt = lineFinder(text);
-    const [first, ...extras] = format(text, tool, file).map((each) => ({
-      ...each,
-      line: lineAt(each.start),
-    }));
-    if (first) return { spec: specOf({ ...first, file, format, extras }).text, file, line: first.line };
+    const bytes = view.read(file, MAX_PIN_BYTES);
+    const pin = bytes && parsePin(bytes, file, format, tool);
+    if (pin) return { spec: specOf(pin).text, file, line: pin.line };
   }
   return undefined;
 }
