@@ -5,7 +5,6 @@ import {
   chmodSync,
   chownSync,
   existsSync,
-  mkdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -19,6 +18,7 @@ import { errorCode, fileError, TfxError, warning } from '../errors.js';
 import { LOCK_FILE } from '../project/lock-engine.js';
 import { withLock } from '../store/lock.js';
 import type { Context } from '../system/context.js';
+import { makeFolder } from '../system/write-file.js';
 import { backupFolder, backupPath, listBackups, newBackup, saveBackup } from './backups.js';
 import type { Backup, BackupState, FileChange } from './backups.js';
 import { FENCE, fenced } from './lock-fence.js';
@@ -56,7 +56,7 @@ export function isWithin(path: string, folder: string): boolean {
 
 function stage(path: string, staged: string, bytes: Buffer): void {
   const old = statSync(path, { throwIfNoEntry: false });
-  mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path));
   rmSync(staged, { force: true });
   writeFileSync(staged, bytes, { flag: 'wx', flush: true, mode: old?.mode });
   if (!old) return;

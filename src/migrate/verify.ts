@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { warning } from '../errors.js';
 import type { Finding } from '../errors.js';
@@ -9,6 +9,7 @@ import { moduleTree } from '../project/module-tree.js';
 import { withScratch } from '../store/scratch.js';
 import type { Context } from '../system/context.js';
 import { displayPath } from '../system/reporter.js';
+import { makeFolder } from '../system/write-file.js';
 import type { Engine } from '../tools/index.js';
 import { namedConfigFile } from './cli-config.js';
 import { addressOf, parseLock } from './lock-file.js';
@@ -79,7 +80,7 @@ export async function verifyRoot(
     .modules.filter((it) => !it.downloaded)
     .map((it) => it.folder);
   const parent = join(paths.cache, 'verify');
-  mkdirSync(parent, { recursive: true });
+  makeFolder(parent);
 
   return withScratch(parent, async (scratch) => {
     const cwd = buildStandIn(view, join(scratch, 'project'), folder, modules, edited);

@@ -1,5 +1,5 @@
-import { parse as parseToml, TomlError } from 'smol-toml';
 import { TfxError } from '../errors.js';
+import { readToml, withoutLoneCr } from '../system/toml.js';
 import type { Tool } from '../tools/index.js';
 
 /** A version as a file spells it, and where in the file's text it stands. */
@@ -61,16 +61,6 @@ export const toolVersions: PinFormat = (text, tool) =>
     return [fromPluginSyntax(unwrap(stretch, offset + first.index))];
   });
 
-function readToml(text: string, file: string): Record<string, unknown> {
-  try {
-    return parseToml(text, { maxDepth: 32 });
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    const details = { file, line: error.line, hint: 'Correct the file.' };
-    throw new TfxError('invalid-pin', `${error.message.split('\n', 1)[0]}.`, details);
-  }
-}
-
 /** mise takes "1.6", ["1.6", "1.5"] and { version = "1.6" }. */
 function miseVersion(value: unknown): unknown {
   if (Array.isArray(value)) return miseVersion(value[0]);
@@ -80,8 +70,8 @@ function miseVersion(value: unknown): unknown {
 }
 
 export const miseToml: PinFormat = (original, tool, file) => {
-  const text = original.replace(/\r(?!\n)/g, '\n');
-  const { tools } = readToml(text, file);
+  const text = withoutLoneCr(original);
+  const { tools } = readToml(text, file, 'invalid-pin');
   const [name, value] = Object.entries(tools ?? {}).find(([key]) => namesTool(key, tool)) ?? [];
   if (name === undefined) return [];
 

@@ -2,14 +2,20 @@ import type { Finding } from '../errors.js';
 import { judgePolicy } from '../policy/policy.js';
 import { scopeOf } from '../project/scope.js';
 import { surveyProjectFile, surveyUserConfig } from '../settings/files.js';
+import type { PolicyReading } from '../settings/policies.js';
 import type { Context } from '../system/context.js';
 import type { Tool } from '../tools/index.js';
 
-/** Breaches of the user's policy and of every enclosing folder's, then whatever is wrong with those files. */
-export function policyFindings(context: Context, tool: Tool, version: string, folder: string): Finding[] {
+/** What each settings file that bears on a folder says of policy: the nearest first, the user's config last. */
+export function surveySettings(context: Context, folder: string): PolicyReading[] {
   const { projectFolders, userFolders } = scopeOf(context, folder);
   const readings = [...projectFolders, ...userFolders].map((each) => surveyProjectFile(context.view, each));
-  readings.push(surveyUserConfig(context));
+  return [...readings, surveyUserConfig(context)];
+}
+
+/** Breaches of the user's policy and of every enclosing folder's, then whatever is wrong with those files. */
+export function policyFindings(context: Context, tool: Tool, version: string, folder: string): Finding[] {
+  const readings = surveySettings(context, folder);
   const policies = readings.flatMap((reading) => reading.policies).filter((policy) => policy.tool === tool);
   return [
     ...policies.flatMap((policy) => judgePolicy(policy, version)),

@@ -7,14 +7,12 @@ import type { ShimName } from '../tools/index.js';
 import { chooseShell } from './shells.js';
 
 /** Why typing one of these names would not reach its shim, if it would not. */
-export function pathProblems(context: Context, shims: readonly ShimName[]): Finding[] {
-  const { view, paths, env } = context;
+export function pathObstacles(context: Context, shims: readonly ShimName[]): Finding[] {
+  const { view, paths } = context;
   const folders = pathFolders(context);
   const ours = view.realpath(paths.shims) ?? paths.shims;
   const position = folders.findIndex((folder) => (view.realpath(folder) ?? folder) === ours);
-  const fix = `Run \`${chooseShell(env).activation}\` for this shell, or \`tfx setup --modify-profile\` for every new one.`;
-  if (position < 0)
-    return [warning('shims-not-on-path', `The shims in ${paths.shims} are not on PATH. ${fix}`)];
+  if (position < 0) return [warning('shims-not-on-path', `The shims in ${paths.shims} are not on PATH.`)];
 
   const endings = process.platform === 'win32' ? ['.exe', '.cmd', '.bat'] : [''];
   return shims.flatMap((shim) => {
@@ -22,7 +20,13 @@ export function pathProblems(context: Context, shims: readonly ShimName[]): Find
       .slice(0, position)
       .flatMap((folder) => endings.map((end) => join(folder, shim + end)));
     const rival = earlier.find((path) => view.program(path) && view.realpath(path) !== join(ours, shim));
-    const message = `The shims are not first on PATH: \`${shim}\` runs ${rival}. ${fix}`;
+    const message = `The shims are not first on PATH: \`${shim}\` runs ${rival}.`;
     return rival ? [warning('shim-shadowed', message)] : [];
   });
+}
+
+/** The same, each with what to do about it. */
+export function pathProblems(context: Context, shims: readonly ShimName[]): Finding[] {
+  const fix = `Run \`${chooseShell(context.env).activation}\` for this shell, or \`tfx setup --modify-profile\` for every new one.`;
+  return pathObstacles(context, shims).map((each) => ({ ...each, message: `${each.message} ${fix}` }));
 }

@@ -1,11 +1,10 @@
 import { distance } from 'fastest-levenshtein';
 import { TfxError } from '../../errors.js';
-import { scopeOf } from '../../project/scope.js';
 import { chooseEngine } from '../../resolve/engine.js';
+import { surveySettings } from '../../resolve/policies.js';
 import { findDefault, findRequest, versionVariable } from '../../resolve/request.js';
 import { SETTINGS, variableOf } from '../../settings/definitions.js';
 import type { Setting } from '../../settings/definitions.js';
-import { surveyProjectFile, surveyUserConfig } from '../../settings/files.js';
 import { configuredSetting, userConfig, variableSetting } from '../../settings/settings.js';
 import type { SettingValue } from '../../settings/settings.js';
 import type { Context } from '../../system/context.js';
@@ -50,9 +49,7 @@ function requireUsable({ view }: Context, { key, type }: Setting, setting: Setti
 }
 
 function fileProblems(context: Context): Diagnosis[] {
-  const { projectFolders, userFolders } = scopeOf(context, context.cwd);
-  const readings = [...projectFolders, ...userFolders].map((each) => surveyProjectFile(context.view, each));
-  return [surveyUserConfig(context), ...readings]
+  return surveySettings(context, context.cwd)
     .flatMap(({ problems }) => problems)
     .map((problem) => ({
       ...problem,

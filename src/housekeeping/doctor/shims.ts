@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { basename, join } from 'node:path';
-import { pathProblems } from '../../shim/path-status.js';
+import { pathObstacles } from '../../shim/path-status.js';
 import { chooseShell } from '../../shim/shells.js';
 import { existingShim, expectedShims } from '../../shim/write.js';
 import type { Context } from '../../system/context.js';
@@ -60,11 +60,10 @@ export function examineShims(context: Context): Diagnosis[] {
 
 export function examinePath(context: Context): Diagnosis[] {
   const now = `Run \`${chooseShell(context.env).activation}\` in this shell`;
-  return pathProblems(context, SHIM_NAMES).map(({ code, message }) => ({
+  return pathObstacles(context, SHIM_NAMES).map(({ code, message }) => ({
     code,
     severity: 'error',
-    // The general advice gives way to the advice below.
-    message: message.replace(/ Run `[^]*/, ''),
+    message,
     fix:
       code === 'shim-shadowed'
         ? `${now}. For new shells, put tfx's lines last in your profile, after Homebrew's and other managers'; or remove that program.`

@@ -1,10 +1,9 @@
 import { basename, dirname, join } from 'node:path';
-import { parse as parseToml, TomlError } from 'smol-toml';
-import { TfxError } from '../../errors.js';
 import { MAX_PIN_BYTES } from '../../project/pins.js';
 import { pathFolders } from '../../resolve/path-programs.js';
 import type { Context } from '../../system/context.js';
 import { decodeText } from '../../system/text.js';
+import { readToml } from '../../system/toml.js';
 import { findTool, programName } from '../../tools/index.js';
 import type { Tool } from '../../tools/index.js';
 import { parseSpec } from '../../version/spec.js';
@@ -17,13 +16,7 @@ const settingsFile = ({ paths }: Context): string => join(paths.userHome, '.tfsw
 function readSettings(context: Context): Record<string, unknown> {
   const file = settingsFile(context);
   const { text } = decodeText(context.view.read(file, MAX_PIN_BYTES) ?? Buffer.alloc(0));
-  try {
-    return parseToml(text.replace(/\r(?!\n)/g, '\n'), { maxDepth: 32 });
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    const details = { file, line: error.line, hint: 'Correct it, and import again.' };
-    throw new TfxError('import-unreadable', "tfswitch's settings are not valid TOML.", details);
-  }
+  return readToml(text, file, 'import-unreadable');
 }
 
 function setting(context: Context, key: string): string | undefined {
