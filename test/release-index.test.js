@@ -13,6 +13,7 @@ import { newestFirst, parseVersion } from '../dist/version/version.js';
 import { contextIn, installing, withVendor } from './support/installing.js';
 import { startServer } from './support/mirror.js';
 import { needs, sharedPath } from './support/optional.js';
+import { requires } from './support/projects.js';
 import { makeIndex } from './support/releases.js';
 import { failed, sandbox, succeeded } from './support/sandbox.js';
 
@@ -57,6 +58,19 @@ test('a cached index hides no release from someone who types latest', async (t) 
   succeeded(await box.tfx(['list-remote', 'terraform']));
   await mirror.publish('terraform', '1.6.0');
   assert.match(succeeded(await box.tfx(['install', 'terraform', 'latest'])).stderr, /Terraform 1\.6\.0/);
+});
+
+test('min-required asks no server once the oldest release that fits is installed', async (t) => {
+  const { mirror, box } = await installing(t, { terraform: ['1.5.7', '1.6.0', '1.6.6'] });
+  box.write({ '.terraform-version': 'min-required', 'main.tf': requires('> 1.5.7') });
+  succeeded(await box.tfx(['setup']));
+  succeeded(await box.tfx(['install', 'terraform', '1.6']));
+  assert.equal(succeeded(await box.shim('terraform', ['plan'])).stdout, 'terraform 1.6.0 plan\n');
+
+  editCache(box, aged);
+  mirror.requests.length = 0;
+  const { stdout, stderr } = succeeded(await box.shim('terraform', ['plan']));
+  assert.deepEqual([stdout, stderr, mirror.requests], ['terraform 1.6.0 plan\n', '', []]);
 });
 
 test('a stale index serves, with a notice, whatever is wrong with the network', async (t) => {

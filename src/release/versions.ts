@@ -9,6 +9,7 @@ import { compareVersions, newestFirst } from '../version/version.js';
 import type { Index } from './fetch-index.js';
 import { versionsAmong } from './listing.js';
 import { releaseSource } from './source.js';
+import type { ReleaseSource } from './source.js';
 import { publicUrl } from './urls.js';
 
 const FRESH_FOR_MS = 60 * 60 * 1000;
@@ -31,11 +32,20 @@ async function readCache(path: string): Promise<CachedIndex | undefined> {
   }
 }
 
-async function loadVersions(context: Context, tool: Tool, fresh: boolean): Promise<string[]> {
-  const source = releaseSource(context, tool);
+/** A folder's index is as quick to read as a copy of it, so it has none. */
+function cachePath(context: Context, tool: Tool, source: ReleaseSource): string | undefined {
   const address = publicUrl(source.indexes[0]!);
   const name = `${tool.name}-${createHash('sha256').update(address).digest('hex').slice(0, 16)}.json`;
-  const path = address.startsWith('file:') ? undefined : join(context.paths.cache, 'indexes', name);
+  return address.startsWith('file:') ? undefined : join(context.paths.cache, 'indexes', name);
+}
+
+function installable(tool: Tool, versions: string[]): string[] {
+  return newestFirst(versions).filter((version) => compareVersions(version, tool.releases.oldest) >= 0);
+}
+
+async function loadVersions(context: Context, tool: Tool, fresh: boolean): Promise<string[]> {
+  const source = releaseSource(context, tool);
+  const path = cachePath(context, tool, source);
   const cached = path ? await readCache(path) : undefined;
   const age = cached ? Date.now() - Date.parse(cached.fetchedAt) : Infinity;
   if (cached && !fresh && age >= 0 && age < FRESH_FOR_MS) return cached.versions;
@@ -72,9 +82,14 @@ export async function listReleases(
 ): Promise<string[]> {
   context.view.markUnrepeatable();
   const versions = await context.view.once(`releases ${tool.name} ${fresh}`, async () =>
-    newestFirst(await loadVersions(context, tool, fresh)).filter(
-      (version) => compareVersions(version, tool.releases.oldest) >= 0,
-    ),
+    installable(tool, await loadVersions(context, tool, fresh)),
   );
   return [...versions];
+}
+
+/** The list as it was last fetched, however long ago; empty if it never was. Asks no server. */
+export async function cachedReleases(context: Context, tool: Tool): Promise<string[]> {
+  context.view.markUnrepeatable();
+  const path = cachePath(context, tool, releaseSource(context, tool));
+  return installable(tool, (path ? await readCache(path) : undefined)?.versions ?? []);
 }

@@ -41,10 +41,14 @@ export function stepFor({ spec, source }: Request, remark = ''): Step {
   return { about: 'version', label, file: source.file, line: source.line, said: spec.text + remark };
 }
 
-/** `min-required` names one release, so an installed version will do only if none below it could fit. */
-function isLowestPossible({ tool, requirements }: Search, version: string): boolean {
+/** `min-required` names one release, so an installed version will do only if none below it fits. */
+async function isOldestThatFits(search: Search, spec: RangeSpec, version: string): Promise<boolean> {
+  const { context, tool, requirements } = search;
   const lower = justBelow(version, tool.releases.oldest);
-  return lower === undefined || refusalsOf(requirements, lower).length > 0;
+  if (lower === undefined || refusalsOf(requirements, lower).length > 0) return true;
+  // Only the index knows that nothing lies between 1.5.7 and 1.6.0. An old copy knows it too.
+  const { cachedReleases } = await import('../release/versions.js');
+  return matchSpec(spec, choosable(requirements, await cachedReleases(context, tool)))[0] === version;
 }
 
 async function bestLocal(search: Search, spec: RangeSpec): Promise<Candidate | undefined> {
@@ -58,7 +62,7 @@ async function bestLocal(search: Search, spec: RangeSpec): Promise<Candidate | u
     ),
   );
   const isMinRequired = spec.needsModule && spec.takes === 'oldest';
-  const fits = best !== undefined && (!isMinRequired || isLowestPossible(search, best));
+  const fits = best !== undefined && (!isMinRequired || (await isOldestThatFits(search, spec, best)));
   const listed = local.map(({ version, external }) => version + (external ? ' (PATH)' : '')).join(', ');
   const verdict = fits ? `${best} is the ${spec.takes} that fits` : 'none fits';
   note(search, 'on this machine', listed ? `${listed}; ${verdict}` : 'nothing', fits);
