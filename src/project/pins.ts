@@ -31,7 +31,7 @@ const MISE_FILES = [
   '.config/mise/config.toml',
 ];
 
-function pinFiles(tool: Tool): [name: string, format: PinFormat][] {
+export function pinFiles(tool: Tool): [name: string, format: PinFormat][] {
   const own = [tool.versionFile, ...(tool.name === 'terraform' ? ['.tfswitchrc'] : [])];
   return [
     ...own.map((name): [string, PinFormat] => [name, versionFile]),

@@ -1,5 +1,6 @@
 import { isAbsolute, join, resolve } from 'node:path';
 import { TfxError } from '../errors.js';
+import { pinFiles } from '../project/pins.js';
 import { scopeOf, treatAsDownloadedFor } from '../project/scope.js';
 import { CONFIG_FLAG_VARIABLE, readTerragruntUnit } from '../project/terragrunt.js';
 import { PROJECT_FILE } from '../settings/files.js';
@@ -16,13 +17,7 @@ const HANDED_OVER = '_TFX_TERRAGRUNT_FOLDER';
 
 /** Terragrunt asks the engine's version once for all units in which the files listed here are alike. */
 const VERSION_FILES_VARIABLE = 'TG_VERSION_MANAGER_FILE_NAME';
-const PIN_FILES = [
-  ...ENGINES.map(({ versionFile }) => versionFile),
-  PROJECT_FILE,
-  '.tool-versions',
-  'mise.toml',
-  '.mise.toml',
-];
+const PIN_FILES = [...new Set(ENGINES.flatMap(pinFiles).map(([name]) => name)), PROJECT_FILE];
 const VERSION_FILES = [
   'terragrunt.hcl',
   ...['', '../', '../../', '../../../'].flatMap((up) => PIN_FILES.map((name) => up + name)),

@@ -75,6 +75,24 @@ describe('the real Terragrunt', needs(...programs), () => {
       assert.equal(mirror.downloads().length, 4);
     });
 
+    test(`${version} asks the version anew for units that differ only in their pins`, async (t) => {
+      const pinnedBy = (file, engine) => ({
+        [file]: engine,
+        hcl: `terraform_version_constraint = file("${file}")\n`,
+      });
+      const box = await setUp(t, {
+        ...pin,
+        ...unit('a', pinnedBy('.tfswitchrc', '1.5.7')),
+        ...unit('b', pinnedBy('.tfswitchrc', '1.9.8')),
+        ...unit('c', pinnedBy('.terraform-version', '1.5.7')),
+        ...unit('d', pinnedBy('.terraform-version', '1.9.8')),
+      });
+      // In a parallel run, each unit may ask before any answer is kept.
+      const env = { [version.startsWith('0.') ? 'TERRAGRUNT_PARALLELISM' : 'TG_PARALLELISM']: '1' };
+      succeeded(await box.shim('terragrunt', [...everyUnit, 'apply'], { env }));
+      assert.deepEqual([...'abcd'].map(box.appliedBy), ['1.5.7', '1.9.8', '1.5.7', '1.9.8']);
+    });
+
     test(`${version} from PATH ignores a downloaded module's pin, and never fetches OpenTofu for Terraform`, async (t) => {
       const source = 'terraform {\n  source = "../module"\n  include_in_copy = [".opentofu-version"]\n}\n';
       const files = {
