@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { closeSync, createReadStream, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { fileError } from '../errors.js';
+import { startHashing } from './hash-thread.js';
+import type { HashJob } from './hash-thread.js';
 import { noteSpent } from './spent-buffers.js';
 
 export interface Digest {
@@ -11,7 +13,7 @@ export interface Digest {
 /** A new file that is hashed as it is written. Writes are synchronous, so nothing piles up in memory. */
 export class HashedFile {
   size = 0;
-  private hash = createHash('sha256');
+  private hashing: HashJob | undefined;
   private readonly descriptor: number;
 
   constructor(
@@ -19,6 +21,7 @@ export class HashedFile {
     mode = 0o644,
   ) {
     this.descriptor = this.attempt(() => openSync(path, 'w', mode));
+    this.hashing = startHashing(path);
   }
 
   append(chunk: Buffer): void {
@@ -27,8 +30,8 @@ export class HashedFile {
         done += writeSync(this.descriptor, chunk, done, chunk.length - done, this.size + done);
       }
     });
-    this.hash.update(chunk);
     this.size += chunk.length;
+    this.hashing?.advance(this.size);
     noteSpent(chunk);
   }
 
@@ -36,18 +39,21 @@ export class HashedFile {
     // Once a file has been truncated, ext4 flushes it when it is closed.
     if (this.size === 0) return;
     this.attempt(() => ftruncateSync(this.descriptor));
-    this.hash = createHash('sha256');
+    void this.hashing?.finish(0);
+    this.hashing = startHashing(this.path);
     this.size = 0;
   }
 
-  /** Runs `write`, and closes the file whatever happens. */
+  /** Runs `write`, and closes the file whatever happens. Without the thread, the file is hashed afterwards. */
   async fill(write: (file: this) => Promise<void>): Promise<Digest> {
+    let sha256: string | undefined;
     try {
       await write(this);
     } finally {
+      sha256 = await this.hashing?.finish(this.size);
       this.attempt(() => closeSync(this.descriptor));
     }
-    return { sha256: this.hash.digest('hex'), size: this.size };
+    return sha256 ? { sha256, size: this.size } : digestOf(this.path);
   }
 
   private attempt<T>(action: () => T): T {
