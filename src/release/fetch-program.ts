@@ -1,13 +1,18 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../system/context.js';
 import { programName } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import type { Platform } from '../tools/tool.js';
+import { prepareHashing } from './hash-thread.js';
 import type { Digest } from './hashed-file.js';
 import { platformName } from './platform.js';
 import { authenticate, chooseBuild, downloadBuild, openRelease, requireChecksum } from './release.js';
 import type { Archive, Proof } from './release.js';
 import { unpackProgram } from './unpack.js';
+
+/** Loading OpenPGP holds up this thread. By then, a near mirror has given the hashing thread work to go on with. */
+const HEAD_START_MS = 200;
 
 export interface FetchedProgram {
   proof: Proof;
@@ -29,6 +34,7 @@ export interface ProgramRequest {
 /** Signature, then checksum, then unpacking. The download runs while the signature is checked. */
 export async function fetchProgram(context: Context, request: ProgramRequest): Promise<FetchedProgram> {
   const { tool, version, platform, scratch, target } = request;
+  prepareHashing();
   const release = await openRelease(context, tool, version);
   const build = chooseBuild(release, platform);
   context.report.notice(
@@ -41,9 +47,10 @@ export async function fetchProgram(context: Context, request: ProgramRequest): P
   }
 
   const abandon = new AbortController();
+  const downloading = downloadBuild(context, release, build, scratch, abandon.signal);
+  await Promise.race([Promise.allSettled([downloading]), sleep(HEAD_START_MS, undefined, { ref: false })]);
   const authenticating = authenticate(context, release);
   authenticating.catch(() => abandon.abort());
-  const downloading = downloadBuild(context, release, build, scratch, abandon.signal);
   await Promise.allSettled([authenticating, downloading]);
   const proof = await authenticating;
   const archive = await downloading;

@@ -41,8 +41,15 @@ function startThread(): Worker | undefined {
   }
 }
 
+/** The thread is slow to start, so whoever will need it can say so early. It keeps no process alive while idle. */
+export function prepareHashing(): void {
+  thread ??= startThread();
+  if (answers.size === 0) thread?.unref();
+}
+
 export function startHashing(path: string): HashJob | undefined {
-  const worker = (thread ??= startThread());
+  prepareHashing();
+  const worker = thread;
   if (!worker) return undefined;
   worker.ref();
   const id = ++lastId;
