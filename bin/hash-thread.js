@@ -1,4 +1,4 @@
-// Hashes files while they grow. src/release/hash-thread.ts says how much of each is written.
+// Hashes files while they grow. src/net/hash-thread.ts says how much of each is written.
 const { createHash } = require('node:crypto');
 const { closeSync, openSync, readSync } = require('node:fs');
 const { parentPort } = require('node:worker_threads');

@@ -30,7 +30,7 @@ const lazyChildProcess = {
 
 // One CommonJS file starts far sooner than a tree of ES modules. Large libraries stay outside it,
 // so only the paths that need them pay for them.
-const entryPoints = { cli: 'src/cli/main.ts', launcher: 'src/shim/launcher.ts' };
+const entryPoints = { cli: 'src/main.ts', launcher: 'src/shim/launcher.ts' };
 await build({
   entryPoints,
   outdir: 'dist',

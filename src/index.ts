@@ -10,13 +10,13 @@ import type {
   Resolution,
   ResolveOptions,
 } from './library/types.js';
-import { LOCK_FILE } from './project/lock-engine.js';
+import { LOCK_FILE } from './project/lockfile/engine.js';
 import { findingData, resolutionData } from './resolve/describe.js';
 import { policyFindings } from './resolve/policies.js';
 import { resolveShim, resolveTool } from './resolve/resolve.js';
 import { installRelease } from './store/install.js';
-import type { Context } from './system/context.js';
-import { decodeText } from './system/text.js';
+import type { Context } from './base/context.js';
+import { decodeText } from './base/text.js';
 import { requireEngine, requireTool } from './tools/index.js';
 import { parseSpec } from './version/spec.js';
 

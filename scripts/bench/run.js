@@ -1,6 +1,6 @@
 // Runs the benchmarks, or those named as arguments, and fails if one misses the figure that it must reach.
 import { availableParallelism, cpus } from 'node:os';
-import { table } from '../../dist/cli/table.js';
+import { table } from '../../dist/commands/shared/table.js';
 import { withCleanUp } from '../clean-up.js';
 
 const BENCHMARKS = ['shim', 'install', 'monorepo', 'modules', 'plan-summary'];

@@ -1,11 +1,11 @@
 import { distinctFindings, findingFrom } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { unboundedProviders } from '../project/providers.js';
+import { unboundedProviders } from './unbounded-providers.js';
 import { foreignLockWarning } from '../resolve/engine.js';
 import { shimsUsedIn } from '../resolve/needs.js';
 import type { Resolution } from '../resolve/resolution.js';
 import { resolveShim } from '../resolve/resolve.js';
-import type { Context } from '../system/context.js';
+import type { Context } from '../base/context.js';
 import { isEngine } from '../tools/index.js';
 import { disagreeingPins, emptyPins, floatingPin } from './pins.js';
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { printable } from '../system/text.js';
-import { writeAtomically } from '../system/write-file.js';
+import { printable } from '../base/text.js';
+import { writeAtomically } from '../base/write-file.js';
 import { repositoryPath } from './service.js';
 import type { Service } from './service.js';
 import { allVariables } from './shell.js';

@@ -1,6 +1,6 @@
 import type { Finding } from '../errors.js';
-import type { Context } from '../system/context.js';
-import { printable } from '../system/text.js';
+import type { Context } from '../base/context.js';
+import { printable } from '../base/text.js';
 import { appendToRunnerFile, repositoryPath } from './service.js';
 import type { Service, Variables } from './service.js';
 

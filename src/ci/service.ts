@@ -2,8 +2,8 @@ import { appendFile, stat } from 'node:fs/promises';
 import { isAbsolute, relative, sep } from 'node:path';
 import { fileError, TfxError } from '../errors.js';
 import type { Finding } from '../errors.js';
-import type { Context } from '../system/context.js';
-import type { Environment } from '../system/view.js';
+import type { Context } from '../base/context.js';
+import type { Environment } from '../base/recorder.js';
 
 export type Variables = Record<string, string>;
 

@@ -1,7 +1,7 @@
 import { TfxError } from '../errors.js';
-import { didYouMean } from '../system/suggest.js';
-import { quoted } from '../system/text.js';
-import type { Environment } from '../system/view.js';
+import { didYouMean } from '../base/suggest.js';
+import { quoted } from '../base/text.js';
+import type { Environment } from '../base/recorder.js';
 import { azure } from './azure.js';
 import { circleci } from './circleci.js';
 import { github } from './github.js';

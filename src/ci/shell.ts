@@ -1,4 +1,4 @@
-import { chooseShell } from '../shim/shells.js';
+import { chooseShell } from '../shim/setup/shells.js';
 import type { Handover, Service, Variables } from './service.js';
 
 /** The job's variables, and each output as one more: `cache-key` is TFX_CI_CACHE_KEY. */

@@ -1,8 +1,8 @@
 import type { Finding } from '../errors.js';
 import { readReceipt } from '../store/receipt.js';
-import type { Context } from '../system/context.js';
-import { describeProblem, displayPath } from '../system/reporter.js';
-import { printable } from '../system/text.js';
+import type { Context } from '../base/context.js';
+import { describeProblem, displayPath } from '../base/reporter.js';
+import { printable } from '../base/text.js';
 import type { RootNeeds } from './provision.js';
 
 // GitHub drops a summary of more than 1 MiB.

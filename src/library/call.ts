@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { TfxError } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { createContext } from '../system/context.js';
-import type { Context } from '../system/context.js';
-import { requireFolder, workingDirectory } from '../system/folders.js';
+import { createContext } from '../base/context.js';
+import type { Context } from '../base/context.js';
+import { requireFolder, workingDirectory } from '../base/directories.js';
 import type { CommonOptions } from './types.js';
 
 export interface Call {

@@ -1,13 +1,13 @@
 // The two edits of `--fix`. After either, roots that share the module and stay on the old engine still work.
 import type { Span } from '../hcl/syntax.js';
-import { MAX_FILE_BYTES } from '../project/source-file.js';
-import type { FileEdit } from '../resolve/pin-edits.js';
-import type { View } from '../system/view.js';
+import { MAX_FILE_BYTES } from '../tools/source-file.js';
+import type { FileEdit } from '../project/pins/edits.js';
+import type { View } from '../base/recorder.js';
 import { satisfies } from '../version/constraint.js';
 import type { Constraint, Term } from '../version/constraint.js';
 import { versionCore } from '../version/version.js';
-import { replaceInFile } from './text-edit.js';
-import type { Replacement } from './text-edit.js';
+import { replaceInFile } from '../hcl/text-edit.js';
+import type { Replacement } from '../hcl/text-edit.js';
 
 export type Fix = { file: string; value: Span } & (
   { /** The provider's `namespace/type`. */ source: string } | { constraint: Constraint; admit: string }

@@ -1,8 +1,8 @@
 import { TfxError } from '../errors.js';
 import { otherEngine } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
-import { addressOf } from './lock-file.js';
-import type { LockEntry, LockFile } from './lock-file.js';
+import { addressOf } from '../project/lockfile/parse.js';
+import type { LockEntry, LockFile } from '../project/lockfile/parse.js';
 
 /** What becomes of one entry on the old engine's host. */
 export interface Move {

@@ -1,21 +1,21 @@
 import { join } from 'node:path';
 import { findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { LOCK_FILE, lockedEngine } from '../project/lock-engine.js';
-import type { FileEdit } from '../resolve/pin-edits.js';
-import { isSwitchedOn } from '../settings/settings.js';
-import type { Context } from '../system/context.js';
+import { LOCK_FILE, lockedEngine } from '../project/lockfile/engine.js';
+import type { FileEdit } from '../project/pins/edits.js';
+import { isSwitchedOn } from '../config/settings.js';
+import type { Context } from '../base/context.js';
 import type { Engine } from '../tools/index.js';
-import { readRegistryConfig } from './cli-config.js';
-import { isRebuilt } from './engine-traits.js';
-import { HashSource } from './hashes.js';
-import type { Platforms } from './hashes.js';
-import { addressOf, MAX_LOCK_BYTES, parseLock } from './lock-file.js';
-import type { LockFile } from './lock-file.js';
+import { readRegistryConfig } from '../providers/cli-config.js';
+import { isRebuilt } from '../tools/engine-traits.js';
+import { HashSource } from '../providers/hashes.js';
+import type { Platforms } from '../providers/hashes.js';
+import { addressOf, MAX_LOCK_BYTES, parseLock } from '../project/lockfile/parse.js';
+import type { LockFile } from '../project/lockfile/parse.js';
 import { needsHashes, planMoves } from './lock-moves.js';
 import type { Move, Source } from './lock-moves.js';
 import { rewriteLock } from './lock-rewrite.js';
-import { Registry } from './registry.js';
+import { Registry } from '../providers/registry.js';
 
 export interface LockPlan {
   lock: LockFile;

@@ -1,14 +1,14 @@
 // Edits a lock file's text in place. What the engine wrote comes out as the target would write it,
 // and what a person added stays.
 import type { Span } from '../hcl/syntax.js';
-import { LOCK_HEADER } from '../project/lock-engine.js';
-import { lineEndOf } from '../system/text.js';
-import { compareBytes } from '../system/view.js';
+import { LOCK_HEADER } from '../project/lockfile/engine.js';
+import { lineEndOf } from '../base/text.js';
+import { compareBytes } from '../base/recorder.js';
 import type { Engine } from '../tools/index.js';
-import { addressOf } from './lock-file.js';
-import type { LockEntry, LockFile } from './lock-file.js';
+import { addressOf } from '../project/lockfile/parse.js';
+import type { LockEntry, LockFile } from '../project/lockfile/parse.js';
 import type { Move } from './lock-moves.js';
-import { replaceSpans } from './text-edit.js';
+import { replaceSpans } from '../hcl/text-edit.js';
 
 const COMMENT = /(?:#|\/\/)[^\r\n]*|\/\*[^]*?\*\//g;
 const LINE_COMMENT = /^[ \t]*(?:#|\/\/)/;

@@ -1,14 +1,14 @@
 // The commands that finish a migration. tfx never runs them: they reach the state, or need a registry.
 import { join } from 'node:path';
-import { LOCK_FILE } from '../project/lock-engine.js';
-import { readTerragruntUnit } from '../project/terragrunt.js';
-import type { Context } from '../system/context.js';
-import { displayPath } from '../system/reporter.js';
-import { shellQuote } from '../system/shell-quote.js';
+import { LOCK_FILE } from '../project/lockfile/engine.js';
+import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
+import type { Context } from '../base/context.js';
+import { displayPath } from '../base/reporter.js';
+import { shellQuote } from '../base/shell-quote.js';
 import { otherEngine, terragrunt } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
-import { traitsOf } from './engine-traits.js';
-import type { Platforms } from './hashes.js';
+import { traitsOf } from '../tools/engine-traits.js';
+import type { Platforms } from '../providers/hashes.js';
 import type { RootPlan } from './root-plan.js';
 
 /** Without a lock file, the sources are all that there is to go by. */

@@ -4,17 +4,17 @@ import { join } from 'node:path';
 import { warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { attributeOf } from '../hcl/syntax.js';
-import { dialectOf } from '../project/dialects.js';
-import type { Dialect } from '../project/dialects.js';
-import { LOCK_FILE } from '../project/lock-engine.js';
-import { configurationFiles } from '../project/module-files.js';
-import type { TreeModule } from '../project/module-tree.js';
-import { providerUses } from '../project/provider-uses.js';
-import type { ProviderUse } from '../project/provider-uses.js';
-import { orWarn, readSource } from '../project/source-file.js';
-import { TERRAGRUNT_FILES } from '../project/terragrunt-functions.js';
-import { readTerragruntUnit } from '../project/terragrunt.js';
-import type { View } from '../system/view.js';
+import { dialectOf } from '../project/module/dialects.js';
+import type { Dialect } from '../project/module/dialects.js';
+import { LOCK_FILE } from '../project/lockfile/engine.js';
+import { configurationFiles } from '../project/module/files.js';
+import type { TreeModule } from '../project/module/tree.js';
+import { providerUses } from '../project/module/provider-uses.js';
+import type { ProviderUse } from '../project/module/provider-uses.js';
+import { orWarn, readSource } from '../tools/source-file.js';
+import { TERRAGRUNT_FILES } from '../tools/terragrunt/functions.js';
+import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
+import type { View } from '../base/recorder.js';
 import { tofu } from '../tools/index.js';
 
 export interface RootCode {

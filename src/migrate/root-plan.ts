@@ -2,16 +2,16 @@
 import { join } from 'node:path';
 import { findingFrom, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { dialectOf } from '../project/dialects.js';
-import { LOCK_FILE, lockedEngine } from '../project/lock-engine.js';
-import { readRequirements } from '../project/requirements.js';
-import type { Requirement } from '../project/requirements.js';
+import { dialectOf } from '../project/module/dialects.js';
+import { LOCK_FILE, lockedEngine } from '../project/lockfile/engine.js';
+import { readRequirements } from '../project/module/requirements.js';
+import type { Requirement } from '../project/module/requirements.js';
 import { constraintsOn, refusalsOf } from '../resolve/constraints.js';
 import { chooseEngine } from '../resolve/engine.js';
-import { planPin } from '../resolve/pin-edits.js';
-import type { FileEdit } from '../resolve/pin-edits.js';
+import { planPin } from '../project/pins/edits.js';
+import type { FileEdit } from '../project/pins/edits.js';
 import { policyFindings } from '../resolve/policies.js';
-import type { Context } from '../system/context.js';
+import type { Context } from '../base/context.js';
 import { otherEngine } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
 import { ANY_STABLE } from '../version/spec.js';
@@ -21,9 +21,9 @@ import type { Source } from './lock-moves.js';
 import { lockEdits, planLock } from './lock-plan.js';
 import type { LockPlan } from './lock-plan.js';
 import { acrossCode, providersOf } from './root-code.js';
-import { blocker, missingFeatures, surveyRoot } from './survey.js';
+import { blocker, missingFeatures, surveyRoot } from './compat/feature-uses.js';
 import { chooseVersion, standingPin, stateWarnings } from './target-version.js';
-import { isWithin } from './transaction.js';
+import { isWithin } from '../project/journal/transaction.js';
 
 export interface RootOptions {
   engine: Engine;

@@ -1,20 +1,20 @@
 import { findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import type { Requirement } from '../project/requirements.js';
+import type { Requirement } from '../project/module/requirements.js';
 import { localCandidates, releasedVersions } from '../resolve/candidates.js';
 import { refusalsOf } from '../resolve/constraints.js';
 import { chooseEngine } from '../resolve/engine.js';
 import { findRequest } from '../resolve/request.js';
-import { isSwitchedOn } from '../settings/settings.js';
-import type { Context } from '../system/context.js';
-import { quoted } from '../system/text.js';
+import { isSwitchedOn } from '../config/settings.js';
+import type { Context } from '../base/context.js';
+import { quoted } from '../base/text.js';
 import type { Engine } from '../tools/index.js';
 import { matchSpec } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
 import { isAtLeast, newestFirst } from '../version/version.js';
-import { traitsOf } from './engine-traits.js';
-import { hasFeature } from './survey.js';
-import type { Survey } from './survey.js';
+import { traitsOf } from '../tools/engine-traits.js';
+import { hasFeature } from './compat/feature-uses.js';
+import type { Survey } from './compat/feature-uses.js';
 
 /** The pin of a root whose `terraform` runs the target already. */
 export function standingPin(context: Context, target: Engine, folder: string): Spec | undefined {

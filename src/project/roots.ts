@@ -3,14 +3,14 @@ import type { Dirent } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import type { Ignore } from 'ignore';
 import { fileError, findingFrom, TfxError } from '../errors.js';
-import type { Context } from '../system/context.js';
-import { foldersUpFrom, isRepositoryTop } from '../system/folders.js';
-import { decodeText } from '../system/text.js';
-import { compareBytes } from '../system/view.js';
-import { LOCK_FILE } from './lock-engine.js';
-import { calledFolders } from './requirements.js';
+import type { Context } from '../base/context.js';
+import { foldersUpFrom, isRepositoryTop } from '../base/directories.js';
+import { decodeText } from '../base/text.js';
+import { compareBytes } from '../base/recorder.js';
+import { LOCK_FILE } from './lockfile/engine.js';
+import { calledFolders } from './module/requirements.js';
 import { DOWNLOAD_FOLDERS } from './scope.js';
-import { readTerragruntUnit } from './terragrunt.js';
+import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 
 /** One ignore file, and the folder that its patterns are relative to. */
 interface IgnoreRules {

@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
-import type { Context } from '../system/context.js';
-import { foldersUpFrom, isRepositoryTop } from '../system/folders.js';
+import type { Context } from '../base/context.js';
+import { foldersUpFrom, isRepositoryTop } from '../base/directories.js';
 
 /** The folders whose pins and settings bear on one folder. */
 export interface Scope {

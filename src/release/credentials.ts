@@ -1,13 +1,13 @@
 // Which secret goes to which host. None goes anywhere that the user did not name it for.
 import { resolve } from 'node:path';
 import { fileError, TfxError } from '../errors.js';
-import { readSetting } from '../settings/settings.js';
-import type { Context } from '../system/context.js';
-import { decodeText } from '../system/text.js';
-import { View } from '../system/view.js';
+import { readSetting } from '../config/settings.js';
+import type { Context } from '../base/context.js';
+import { decodeText } from '../base/text.js';
+import { View } from '../base/recorder.js';
 import type { Tool } from '../tools/index.js';
-import { netrcLogin } from './netrc.js';
-import { basicAuthorization } from './urls.js';
+import { netrcLogin } from '../net/netrc.js';
+import { basicAuthorization } from '../net/urls.js';
 
 function bearer(token: string | undefined): string | undefined {
   if (token === undefined || /^[ -~]+$/.test(token)) return token && `Bearer ${token}`;

@@ -1,13 +1,13 @@
 import { readdir } from 'node:fs/promises';
 import { TfxError, warning } from '../errors.js';
-import type { Context } from '../system/context.js';
-import { decodeText } from '../system/text.js';
+import type { Context } from '../base/context.js';
+import { decodeText } from '../base/text.js';
 import type { Tool } from '../tools/index.js';
-import { FetchError, fetchDocument, firstPresent } from './http.js';
-import type { Document, FetchOptions } from './http.js';
+import { FetchError, fetchDocument, firstPresent } from '../net/http.js';
+import type { Document, FetchOptions } from '../net/http.js';
 import { parseGitTags, parseListing, versionsAmong } from './listing.js';
 import type { ReleaseSource } from './source.js';
-import { publicUrl } from './urls.js';
+import { publicUrl } from '../net/urls.js';
 
 const MAX_PAGES = 100;
 

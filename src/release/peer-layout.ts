@@ -1,10 +1,10 @@
 // Mirrors as tenv's, tfenv's and tofuenv's variables describe them.
 import { TfxError } from '../errors.js';
-import { findSetting } from '../settings/definitions.js';
-import { checkSetting } from '../settings/settings.js';
-import type { Environment } from '../system/view.js';
+import { findSetting } from '../config/definitions.js';
+import { checkSetting } from '../config/settings.js';
+import type { Environment } from '../base/recorder.js';
 import type { Tool } from '../tools/index.js';
-import { below } from './urls.js';
+import { below } from '../net/urls.js';
 
 /** Whatever is absent is the vendor's. */
 export interface PeerLayout {

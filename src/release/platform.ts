@@ -1,7 +1,7 @@
 import { TfxError } from '../errors.js';
-import { readSetting } from '../settings/settings.js';
-import type { Context } from '../system/context.js';
-import { quoted } from '../system/text.js';
+import { readSetting } from '../config/settings.js';
+import type { Context } from '../base/context.js';
+import { quoted } from '../base/text.js';
 import type { Platform } from '../tools/tool.js';
 
 const GO_NAMES: Record<string, string> = { win32: 'windows', sunos: 'solaris', x64: 'amd64', ia32: '386' };

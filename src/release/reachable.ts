@@ -1,9 +1,9 @@
 import { TfxError } from '../errors.js';
-import type { Context } from '../system/context.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { fetchIndex } from './fetch-index.js';
 import { releaseSource } from './source.js';
-import { publicUrl } from './urls.js';
+import { publicUrl } from '../net/urls.js';
 
 export interface Reachability {
   /** The index of the tool's mirror or vendor, without credentials. */

@@ -2,22 +2,22 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TfxError, warning } from '../errors.js';
-import { readSetting } from '../settings/settings.js';
-import type { Context } from '../system/context.js';
+import { readSetting } from '../config/settings.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import type { Platform } from '../tools/tool.js';
 import { compareVersions } from '../version/version.js';
-import { parseChecksums } from './checksums.js';
-import { download } from './download.js';
-import type { Digest } from './hashed-file.js';
-import { mayBeAbsent } from './http-errors.js';
-import { FetchError, fetchDocument, firstPresent, MIB } from './http.js';
-import type { Document } from './http.js';
+import { parseChecksums } from './verify/checksums.js';
+import { download } from '../net/download.js';
+import type { Digest } from '../net/hashed-file.js';
+import { mayBeAbsent } from '../net/http-errors.js';
+import { FetchError, fetchDocument, firstPresent, MIB } from '../net/http.js';
+import type { Document } from '../net/http.js';
 import { platformName, runnablePlatforms } from './platform.js';
 import { releaseSource } from './source.js';
 import type { ReleaseSource } from './source.js';
-import type { Signer } from './trust.js';
-import { publicUrl } from './urls.js';
+import type { Signer } from './verify/trust.js';
+import { publicUrl } from '../net/urls.js';
 
 export interface Release {
   tool: Tool;
@@ -96,7 +96,7 @@ export async function authenticate(context: Context, release: Release): Promise<
       },
     );
   });
-  const [signature, { requireTrustedSignature }] = await Promise.all([fetching, import('./trust.js')]);
+  const [signature, { requireTrustedSignature }] = await Promise.all([fetching, import('./verify/trust.js')]);
   const signer = await requireTrustedSignature(context, tool, source, checksums, signature);
   return { verification: 'signature', signer, signature };
 }

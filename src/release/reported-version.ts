@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { dirname } from 'node:path';
 import { TfxError, warning } from '../errors.js';
-import type { Context } from '../system/context.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { parseVersion } from '../version/version.js';
 

@@ -1,10 +1,10 @@
-import { configuredSetting, variableSetting } from '../settings/settings.js';
-import type { Context } from '../system/context.js';
+import { configuredSetting, variableSetting } from '../config/settings.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { githubAuthorization, mirrorAuthorization, peerAuthorization } from './credentials.js';
 import { isGitHubApi, peerLayout } from './peer-layout.js';
 import type { PeerLayout } from './peer-layout.js';
-import { below } from './urls.js';
+import { below } from '../net/urls.js';
 
 export const KEY_FILE = 'key.asc';
 

@@ -4,13 +4,13 @@ import { chmod, rename } from 'node:fs/promises';
 import { createGunzip } from 'node:zlib';
 import { fileError, TfxError } from '../errors.js';
 import type { Tool } from '../tools/index.js';
-import { MAX_RELEASE_BYTES } from './download.js';
-import { HashedFile } from './hashed-file.js';
-import type { Digest } from './hashed-file.js';
-import { MIB } from './http.js';
+import { MAX_RELEASE_BYTES } from '../net/download.js';
+import { HashedFile } from '../net/hashed-file.js';
+import type { Digest } from '../net/hashed-file.js';
+import { MIB } from '../net/http.js';
 import { CHUNK_BYTES, inflated, INFLATING } from './inflate.js';
 import type { Archive } from './release.js';
-import { publicUrl } from './urls.js';
+import { publicUrl } from '../net/urls.js';
 import { withZip } from './zip.js';
 
 const [TYPE_BITS, REGULAR_FILE] = [0o170000, 0o100000];

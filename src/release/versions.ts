@@ -2,15 +2,15 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TfxError } from '../errors.js';
-import type { Context } from '../system/context.js';
-import { writeAtomically } from '../system/write-file.js';
+import type { Context } from '../base/context.js';
+import { writeAtomically } from '../base/write-file.js';
 import type { Tool } from '../tools/index.js';
 import { compareVersions, newestFirst } from '../version/version.js';
 import type { Index } from './fetch-index.js';
 import { versionsAmong } from './listing.js';
 import { releaseSource } from './source.js';
 import type { ReleaseSource } from './source.js';
-import { publicUrl } from './urls.js';
+import { publicUrl } from '../net/urls.js';
 
 const FRESH_FOR_MS = 60 * 60 * 1000;
 /** An older list is worth the full wait, or a slow server's would never be renewed. */

@@ -1,9 +1,9 @@
-import { isSwitchedOn } from '../settings/settings.js';
+import { isSwitchedOn } from '../config/settings.js';
 import { installedVersions, isInstalled, programPath } from '../store/layout.js';
-import type { Context } from '../system/context.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { compareVersions } from '../version/version.js';
-import { programsOnPath } from './path-programs.js';
+import { programsOnPath } from './path-binaries.js';
 import type { Candidate } from './resolution.js';
 
 /** tfx's own copy of a version, whether or not it is there yet. */

@@ -1,9 +1,9 @@
 import type { Finding } from '../errors.js';
-import { readRequirements } from '../project/requirements.js';
-import type { Requirement } from '../project/requirements.js';
+import { readRequirements } from '../project/module/requirements.js';
+import type { Requirement } from '../project/module/requirements.js';
 import { scopeOf } from '../project/scope.js';
-import { readTerragruntUnit } from '../project/terragrunt.js';
-import type { Context } from '../system/context.js';
+import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
+import type { Context } from '../base/context.js';
 import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { satisfies } from '../version/constraint.js';

@@ -1,5 +1,5 @@
 import type { Finding } from '../errors.js';
-import { displayPlace } from '../system/reporter.js';
+import { displayPlace } from '../base/reporter.js';
 import type { ToolName } from '../tools/index.js';
 import { describeSource } from './no-fit.js';
 import type { Resolution, Source } from './resolution.js';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { join, parse } from 'node:path';
-import type { Context } from '../system/context.js';
-import { writeAtomically } from '../system/write-file.js';
+import type { Context } from '../base/context.js';
+import { writeAtomically } from '../base/write-file.js';
 import { TOOLS } from '../tools/index.js';
 import type { ToolName } from '../tools/index.js';
 import { parseVersion } from '../version/version.js';

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { scopeOf } from '../project/scope.js';
-import { readTerragruntUnit } from '../project/terragrunt.js';
-import type { Context } from '../system/context.js';
+import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
+import type { Context } from '../base/context.js';
 import { ENGINES, otherEngine, terragrunt } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
 import { chooseEngine } from './engine.js';

@@ -1,7 +1,7 @@
 import { TfxError } from '../errors.js';
-import type { Requirement } from '../project/requirements.js';
-import { displayPlace } from '../system/reporter.js';
-import { quoted } from '../system/text.js';
+import type { Requirement } from '../project/module/requirements.js';
+import { displayPlace } from '../base/reporter.js';
+import { quoted } from '../base/text.js';
 import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';

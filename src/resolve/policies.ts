@@ -1,9 +1,9 @@
 import type { Finding } from '../errors.js';
-import { judgePolicy } from '../policy/policy.js';
+import { judgePolicy } from '../config/judge-policy.js';
 import { scopeOf } from '../project/scope.js';
-import { surveyProjectFile, surveyUserConfig } from '../settings/files.js';
-import type { PolicyReading } from '../settings/policies.js';
-import type { Context } from '../system/context.js';
+import { surveyProjectFile, surveyUserConfig } from '../config/files.js';
+import type { PolicyReading } from '../config/policies.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 
 /** What each settings file that bears on a folder says of policy: the nearest first, the user's config last. */

@@ -1,8 +1,8 @@
 import { TfxError } from '../errors.js';
-import { pinIn, specOf } from '../project/pins.js';
+import { pinIn, specOf } from '../project/pins/pins.js';
 import { scopeOf } from '../project/scope.js';
-import { readSetting } from '../settings/settings.js';
-import type { Context } from '../system/context.js';
+import { readSetting } from '../config/settings.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { parseSpec } from '../version/spec.js';
 import type { Request, Source, Step } from './resolution.js';

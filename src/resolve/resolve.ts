@@ -1,5 +1,5 @@
 import { TfxError, warning } from '../errors.js';
-import type { Context } from '../system/context.js';
+import type { Context } from '../base/context.js';
 import { requireTool } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
 import { ANY_STABLE } from '../version/spec.js';

@@ -1,8 +1,8 @@
 import { TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import type { Requirement } from '../project/requirements.js';
-import type { Context } from '../system/context.js';
-import { displayPlace } from '../system/reporter.js';
+import type { Requirement } from '../project/module/requirements.js';
+import type { Context } from '../base/context.js';
+import { displayPlace } from '../base/reporter.js';
 import type { Tool } from '../tools/index.js';
 import { justBelow } from '../version/possible.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
@@ -10,7 +10,7 @@ import type { RangeSpec, Spec } from '../version/spec.js';
 import { candidateFor, localCandidates, storeCandidate } from './candidates.js';
 import { choosable, couldFit, refusalsOf } from './constraints.js';
 import { describeSource, noFitError } from './no-fit.js';
-import { programsOnPath } from './path-programs.js';
+import { programsOnPath } from './path-binaries.js';
 import { findDefault } from './request.js';
 import type { Candidate, Request, Source, Step } from './resolution.js';
 

@@ -1,18 +1,18 @@
 // The shims' way into Node. It prints the shell code that ends the shim or, on Windows, runs the program.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { TfxError } from '../errors.js';
-import { isQuiet } from '../settings/settings.js';
-import { createContext } from '../system/context.js';
-import type { Context } from '../system/context.js';
-import { workingDirectory } from '../system/folders.js';
-import { colorsFor, formatError, streamReporter } from '../system/reporter.js';
+import { isQuiet } from '../config/settings.js';
+import { createContext } from '../base/context.js';
+import type { Context } from '../base/context.js';
+import { workingDirectory } from '../base/directories.js';
+import { colorsFor, formatError, streamReporter } from '../base/reporter.js';
 import type { ShimName } from '../tools/index.js';
-import { parseCall } from './call.js';
-import { contextFor, planLaunch, warningsFor } from './launch-plan.js';
-import type { LaunchRequest } from './launch-plan.js';
-import { saveMemo } from './memo.js';
-import { execScript, warningText } from './run-script.js';
-import { SHIM_FORMAT } from './format.js';
+import { parseCall } from './launch/call.js';
+import { contextFor, planLaunch, warningsFor } from './launch/launch-plan.js';
+import type { LaunchRequest } from './launch/launch-plan.js';
+import { saveMemo } from './memo/memo.js';
+import { execScript, warningText } from './launch/run-script.js';
+import { SHIM_FORMAT } from './setup/format.js';
 
 // A POSIX shim asks in up to three passes. "first" may not use the network, and ends with this status if it
 // would. Then "fetch" downloads and warns, and "last" answers from what is on disk.
@@ -70,7 +70,7 @@ async function launch(): Promise<void> {
   if (warnings.length > 0) process.stderr.write(warningText(warnings, cwd));
 
   if (shell === 'none') {
-    const { runInForeground } = await import('./foreground.js');
+    const { runInForeground } = await import('./launch/foreground.js');
     process.exitCode = await runInForeground(plan, args);
     return;
   }

@@ -3,15 +3,15 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileError, TfxError } from '../errors.js';
-import { refreshed } from '../system/context.js';
-import type { Context } from '../system/context.js';
-import { quoted } from '../system/text.js';
+import { refreshed } from '../base/context.js';
+import type { Context } from '../base/context.js';
+import { quoted } from '../base/text.js';
 import type { Tool } from '../tools/index.js';
 import { parseVersion } from '../version/version.js';
 import { isInstalled, RECEIPT_FILE, versionFolder } from './layout.js';
-import { withLock } from './lock.js';
+import { withLock } from '../base/lock.js';
 import type { Receipt } from './receipt.js';
-import { renamePatiently, withScratch } from './scratch.js';
+import { renamePatiently, withScratch } from '../base/scratch.js';
 
 type Provenance = Omit<Receipt, 'format' | 'tool' | 'version' | 'installedAt'>;
 

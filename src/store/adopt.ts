@@ -1,8 +1,8 @@
 import { chmod, constants, copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileError } from '../errors.js';
-import { digestOf } from '../release/hashed-file.js';
-import type { Context } from '../system/context.js';
+import { digestOf } from '../net/hashed-file.js';
+import type { Context } from '../base/context.js';
 import { programName } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { addVersion } from './add.js';

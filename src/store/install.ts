@@ -1,7 +1,7 @@
-import type { Context } from '../system/context.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { currentPlatform, platformName } from '../release/platform.js';
-import { publicUrl } from '../release/urls.js';
+import { publicUrl } from '../net/urls.js';
 import { addVersion } from './add.js';
 import { programPath } from './layout.js';
 
@@ -13,7 +13,7 @@ export async function installRelease(
 ): Promise<{ path: string; downloaded: boolean }> {
   const downloaded = await addVersion(context, tool, version, async (target, scratch) => {
     // Loaded under the lock, so that those who only wait stay small.
-    const { fetchProgram } = await import('../release/fetch-program.js');
+    const { fetchProgram } = await import('../release/fetch-binary.js');
     const request = { tool, version, platform: currentPlatform(context), scratch, target };
     const { proof, platform, archive, program } = await fetchProgram(context, request);
     return {

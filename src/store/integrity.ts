@@ -1,5 +1,5 @@
-import { digestOf } from '../release/hashed-file.js';
-import type { Context } from '../system/context.js';
+import { digestOf } from '../net/hashed-file.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { programPath } from './layout.js';
 import { readReceipt } from './receipt.js';

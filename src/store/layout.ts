@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Context } from '../system/context.js';
+import type { Context } from '../base/context.js';
 import { programName } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { newestFirst, parseVersion } from '../version/version.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Context } from '../system/context.js';
-import { decodeText } from '../system/text.js';
+import type { Context } from '../base/context.js';
+import { decodeText } from '../base/text.js';
 import type { Tool, ToolName } from '../tools/index.js';
 import { RECEIPT_FILE, versionFolder } from './layout.js';
 

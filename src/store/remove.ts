@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode, fileError } from '../errors.js';
-import type { Context } from '../system/context.js';
+import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { requireExactVersion } from './add.js';
 import { versionFolder } from './layout.js';
-import { renamePatiently, withScratch } from './scratch.js';
+import { renamePatiently, withScratch } from '../base/scratch.js';
 
 /** Renames the version away first, so that nobody finds half of it. Does nothing when it is not there. */
 export async function removeVersion(context: Context, tool: Tool, version: string): Promise<void> {

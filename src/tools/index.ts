@@ -1,8 +1,8 @@
 import { TfxError } from '../errors.js';
-import { didYouMean } from '../system/suggest.js';
-import { quoted } from '../system/text.js';
+import { didYouMean } from '../base/suggest.js';
+import { quoted } from '../base/text.js';
 import { terraform } from './terraform.js';
-import { terragrunt } from './terragrunt.js';
+import { terragrunt } from './terragrunt/record.js';
 import { tofu } from './tofu.js';
 import type { Engine, Tool } from './tool.js';
 

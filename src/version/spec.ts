@@ -1,8 +1,8 @@
 import { runInNewContext } from 'node:vm';
 import { TfxError } from '../errors.js';
 import type { Place } from '../errors.js';
-import { didYouMean } from '../system/suggest.js';
-import { quoted } from '../system/text.js';
+import { didYouMean } from '../base/suggest.js';
+import { quoted } from '../base/text.js';
 import { parseConstraint, satisfies } from './constraint.js';
 import { isPrerelease, parseVersion } from './version.js';
 

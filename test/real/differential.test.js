@@ -3,8 +3,8 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
-import { readRequirements } from '../../dist/project/requirements.js';
-import { View } from '../../dist/system/view.js';
+import { readRequirements } from '../../dist/project/module/requirements.js';
+import { View } from '../../dist/base/recorder.js';
 import { findTool } from '../../dist/tools/index.js';
 import { ENGINES, needs, realProgram, systemProgram } from '../support/optional.js';
 import { sandbox, succeeded } from '../support/sandbox.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { missingFeatures, surveyRoot } from '../../dist/migrate/survey.js';
-import { createContext } from '../../dist/system/context.js';
+import { missingFeatures, surveyRoot } from '../../dist/migrate/compat/feature-uses.js';
+import { createContext } from '../../dist/base/context.js';
 import { findTool } from '../../dist/tools/index.js';
 import { FEATURE_SAMPLES } from '../support/feature-samples.js';
 import { needs, realProgram } from '../support/optional.js';

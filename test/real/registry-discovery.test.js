@@ -12,8 +12,8 @@ const built = (path) => JSON.stringify(new URL(`../../dist/${path}`, import.meta
 
 // Discovery goes to the engine's own host, so this gives an engine a host on loopback.
 const CLIENT = `
-import { Registry } from ${built('migrate/registry.js')};
-import { createContext } from ${built('system/context.js')};
+import { Registry } from ${built('providers/registry.js')};
+import { createContext } from ${built('base/context.js')};
 import { tofu } from ${built('tools/index.js')};
 const context = createContext({ env: process.env, cwd: process.cwd() });
 const registry = new Registry(context, { ...tofu, registryHost: process.argv[1] }, {});

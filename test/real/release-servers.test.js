@@ -5,7 +5,7 @@ import { chmodSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { shellQuote } from '../../dist/system/shell-quote.js';
+import { shellQuote } from '../../dist/base/shell-quote.js';
 import { bulkyStandIn, installing } from '../support/installing.js';
 import { startServer } from '../support/mirror.js';
 import { needs, realProgram, systemProgram } from '../support/optional.js';

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { windowsShims } from '../../dist/shim/windows-scripts.js';
+import { windowsShims } from '../../dist/shim/setup/windows-scripts.js';
 import { needs } from '../support/optional.js';
 import { checkout, failed, sandbox, writeFiles } from '../support/sandbox.js';
 import { pwsh, PWSH_ENV } from '../support/terminal.js';

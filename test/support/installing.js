@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createContext } from '../../dist/system/context.js';
+import { createContext } from '../../dist/base/context.js';
 import { startMirror } from './mirror.js';
 import { failed, sandbox, standIn, succeeded } from './sandbox.js';
 

@@ -1,0 +1,37 @@
+import { locatePaths } from './paths.js';
+import type { Paths } from './paths.js';
+import { silentReporter } from './reporter.js';
+import type { Reporter } from './reporter.js';
+import { View } from './recorder.js';
+import type { Environment } from './recorder.js';
+
+/** What the work needs from the outside world. Only entry points take it from the process. */
+export interface Context {
+  /** For child processes and secrets. What decides a version is read through `view`. */
+  env: Environment;
+  /** Absolute, with links resolved. */
+  cwd: string;
+  view: View;
+  paths: Paths;
+  report: Reporter;
+}
+
+export interface ContextOptions {
+  env: Environment;
+  cwd: string;
+  report?: Reporter;
+  /** Stands in for TFX_HOME when that is unset. */
+  defaultHome?: string;
+}
+
+export function createContext({ env, cwd, report = silentReporter, defaultHome }: ContextOptions): Context {
+  const view = new View(env);
+  return { env, cwd, view, paths: locatePaths(view, cwd, defaultHome), report };
+}
+
+/** The same context with a new view, to see files that were just written. */
+export function refreshed(context: Context): Context {
+  const view = new View(context.env);
+  locatePaths(view, context.cwd, context.paths.home);
+  return { ...context, view };
+}

@@ -1,0 +1,74 @@
+import type { Service } from './service.js';
+import type { CiResult } from './set-up.js';
+import { exportLines } from './shell.js';
+import { findingFrom, TfxError, warning } from '../errors.js';
+import type { Finding } from '../errors.js';
+import { findingData } from '../resolve/describe.js';
+import type { Context } from '../base/context.js';
+import { describeProblem } from '../base/reporter.js';
+import type { Invocation } from '../commands/shared/command.js';
+
+/** `eval "$(tfx ci)"` loses tfx's exit status, and has that of the last line instead. */
+const FAILING_LINE = 'false # tfx ci failed';
+
+export function failure(failures: Finding[], cwd: string): TfxError {
+  const [first, ...others] = failures as [Finding, ...Finding[]];
+  const message = [first.message, ...others.map((finding) => `  ${describeProblem(finding, cwd)}`)].join(
+    '\n',
+  );
+  return new TfxError(first.code, message, { file: first.file, line: first.line });
+}
+
+/** Each # is written as an escape, which means the same, so that a runner finds no command in it. */
+function asJson({ handover, roots, findings, failures }: CiResult): string {
+  const { outputs, shims, variables } = handover;
+  const tools = roots.map(({ folder, resolutions }) => ({
+    folder,
+    tools: resolutions.map(({ tool, version, path }) => ({ tool: tool.name, version, path })),
+  }));
+  const data = {
+    ok: failures.length === 0,
+    ...outputs,
+    shims,
+    variables,
+    roots: tools,
+    findings: findings.map(findingData),
+  };
+  return JSON.stringify(data, undefined, 2).replaceAll('#', '\\u0023');
+}
+
+/** Tells the service and the user what `setUp` did. Stdout is a shell script, unless it is JSON. */
+export async function reportSetUp(
+  { context, print, json }: Invocation<object>,
+  findService: () => Service,
+  setUp: (context: Context) => Promise<CiResult>,
+): Promise<void> {
+  let service: Service | undefined;
+  let result: CiResult | undefined;
+  const annotate = (findings: Finding[]): boolean => {
+    if (json || !service?.annotate || findings.length === 0) return false;
+    print(service.annotate(context, findings).join('\n'));
+    return true;
+  };
+  try {
+    service = findService();
+    result = await setUp(context);
+    const { findings, failures, handover } = result;
+    if (!annotate(findings)) {
+      const fatal = new Set(failures);
+      for (const finding of findings) if (!fatal.has(finding)) context.report.warn(finding);
+    }
+    const lines = await service.handOver(context, handover);
+    if (json && lines.length > 0) {
+      const message =
+        'This service reaches later steps through stdout, so with --json they are not set up. Run `tfx ci` without it too.';
+      context.report.warn(warning('not-handed-over', message));
+    }
+    print(json ? asJson(result) : [...lines, ...exportLines(handover)].join('\n'));
+    if (failures.length > 0) throw failure(failures, context.cwd);
+  } catch (error) {
+    if (!result && error instanceof TfxError) annotate([findingFrom(error, 'error')]);
+    if (!json) print(FAILING_LINE);
+    throw error;
+  }
+}

@@ -1,0 +1,65 @@
+import { Command } from 'commander';
+import { packageVersion } from '../base/own-files.js';
+import type { CommandDefinition, OptionDefinition } from './shared/command.js';
+import { COMMAND_GROUPS } from './index.js';
+import { table } from './shared/table.js';
+
+export interface GlobalOptions {
+  C?: string;
+  quiet?: boolean;
+  json?: boolean;
+}
+
+export type Runner = (definition: CommandDefinition, args: string[], options: GlobalOptions) => Promise<void>;
+
+export const GLOBAL_OPTIONS: OptionDefinition[] = [
+  { flags: '-C <dir>', description: 'act as if started in this folder' },
+  { flags: '-q, --quiet', description: 'show no warnings or notices' },
+  { flags: '--json', description: 'report as JSON' },
+];
+
+const OVERVIEW: CommandDefinition['examples'] = [
+  ['tfx setup --modify-profile', 'put the shims on PATH'],
+  ['tfx use tofu 1.6', 'make `terraform` run the newest OpenTofu 1.6.x here'],
+  ['tfx', 'show what runs here, and why'],
+];
+
+function addOptions(command: Command, options: OptionDefinition[]): void {
+  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, ...value.split(',')];
+  for (const { flags, description, repeatable } of options) {
+    if (repeatable) command.option(flags, description, collect);
+    else command.option(flags, description);
+  }
+}
+
+function addExamples(command: Command, examples: CommandDefinition['examples']): void {
+  command.addHelpText('after', () => {
+    const lines = table(examples.map(([commandLine, effect]) => [`  ${commandLine}`, `# ${effect}`]));
+    return `\nExamples:\n${lines.join('\n')}`;
+  });
+}
+
+export function buildProgram(run: Runner): Command {
+  const program = new Command('tfx')
+    .description('A version manager for Terraform, OpenTofu and Terragrunt.')
+    .version(packageVersion(), '-v, --version')
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureOutput({ outputError: (message, write) => write(`tfx: ${message}`) })
+    .showHelpAfterError('  Add --help to see the usage.')
+    .helpCommand(true)
+    .exitOverride();
+  addOptions(program, GLOBAL_OPTIONS);
+  addExamples(program, OVERVIEW);
+
+  for (const [heading, definitions] of Object.entries(COMMAND_GROUPS)) {
+    for (const definition of definitions) {
+      const command = program.command(definition.name, { hidden: definition.hidden });
+      command.description(definition.summary).helpGroup(heading);
+      if (definition.arguments) command.arguments(definition.arguments);
+      addOptions(command, definition.options ?? []);
+      addExamples(command, definition.examples);
+      command.action(() => run(definition, command.args, command.optsWithGlobals()));
+    }
+  }
+  return program;
+}

@@ -1,0 +1,28 @@
+import { ensureInstalled } from '../install/ensure.js';
+import { resolveTool } from '../resolve/resolve.js';
+import { parseCall, runsRegardless } from '../shim/launch/call.js';
+import { calledFolder, contextFor, planFor, warningsFor } from '../shim/launch/launch-plan.js';
+import { parseToolAtSpec } from './shared/arguments.js';
+import type { CommandDefinition } from './shared/command.js';
+
+export const execCommand: CommandDefinition = {
+  name: 'exec',
+  arguments: '<tool[@spec]> [args...]',
+  summary: 'Run one version once; changes no pin',
+  examples: [['tfx exec terraform@1.5.7 -- plan', 'plan with Terraform 1.5.7']],
+  async run({ context: outer, args: [named, ...args] }) {
+    const { tool, spec } = parseToolAtSpec(named!);
+    const call = parseCall(tool.name, args);
+    const context = contextFor(outer, tool.name, call);
+    const folder = calledFolder(context, tool.name, call);
+    const resolution = await resolveTool(context, tool, folder, {
+      spec,
+      lenient: !spec && runsRegardless(call),
+    });
+    await ensureInstalled(context, resolution);
+    const plan = await planFor(context, resolution, folder);
+    for (const finding of warningsFor(plan, call)) context.report.warn(finding);
+    const { runInForeground } = await import('../shim/launch/foreground.js');
+    return runInForeground(plan, args);
+  },
+};

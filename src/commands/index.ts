@@ -1,0 +1,47 @@
+import { ciCommand } from './ci.js';
+import { githubActionCommand } from './github-action.js';
+import { mirrorCommand } from './mirror.js';
+import { planSummaryCommand } from './plan-summary.js';
+import type { CommandDefinition } from './shared/command.js';
+import { completionCommand, completeCommand } from './completion.js';
+import { configCommand } from './config.js';
+import { doctorCommand } from './doctor.js';
+import { envCommand } from './env.js';
+import { importCommand } from './import.js';
+import { pruneCommand } from './prune.js';
+import { setupCommand } from './setup.js';
+import { migrateCommand } from './migrate.js';
+import { checkCommand } from './check.js';
+import { execCommand } from './exec.js';
+import { installCommand } from './install.js';
+import { listCommand } from './list.js';
+import { listRemoteCommand } from './list-remote.js';
+import { uninstallCommand } from './uninstall.js';
+import { useCommand } from './use.js';
+import { whichCommand } from './which.js';
+
+/** Under the headings of `tfx --help`. */
+export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
+  'Versions:': [
+    useCommand,
+    installCommand,
+    uninstallCommand,
+    listCommand,
+    listRemoteCommand,
+    whichCommand,
+    execCommand,
+    checkCommand,
+    migrateCommand,
+  ],
+  'Automation:': [ciCommand, githubActionCommand, planSummaryCommand, mirrorCommand],
+  'Housekeeping:': [
+    setupCommand,
+    envCommand,
+    configCommand,
+    importCommand,
+    doctorCommand,
+    pruneCommand,
+    completionCommand,
+    completeCommand,
+  ],
+};

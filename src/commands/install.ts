@@ -1,0 +1,77 @@
+import { TfxError } from '../errors.js';
+import { resolutionData } from '../resolve/describe.js';
+import { ensureInstalled, installEach } from '../install/ensure.js';
+import { resolveNeeds } from '../resolve/needs.js';
+import type { Resolution } from '../resolve/resolution.js';
+import { resolveSpec, resolveTool } from '../resolve/resolve.js';
+import type { Context } from '../base/context.js';
+import { parseToolAndSpec } from './shared/arguments.js';
+import type { ToolAndSpec } from './shared/arguments.js';
+import type { CommandDefinition } from './shared/command.js';
+import { resolveEachRoot, showRoots } from './shared/each-root.js';
+import { RECURSIVE_OPTION } from './shared/roots-table.js';
+import type { RootReport } from './shared/roots-table.js';
+
+async function wantedIn(context: Context, folder: string, named?: ToolAndSpec): Promise<Resolution[]> {
+  if (!named) return resolveNeeds(context, folder);
+  const { tool, spec } = named;
+  return [
+    await (spec
+      ? resolveSpec(context, tool, spec, folder, { narrow: false })
+      : resolveTool(context, tool, folder)),
+  ];
+}
+
+/** A failure becomes a finding of each root that needs the version. */
+async function installForRoots(context: Context, reports: RootReport[]): Promise<void> {
+  const failures = await installEach(
+    context,
+    reports.flatMap(({ resolutions }) => resolutions),
+  );
+  for (const { resolutions, findings } of reports) {
+    for (const resolution of resolutions) {
+      const failure = failures.get(resolution.path);
+      if (failure) findings.push(failure);
+      resolution.installed = !failure;
+    }
+  }
+}
+
+export const installCommand: CommandDefinition<{ recursive?: boolean }> = {
+  name: 'install',
+  arguments: '[tool] [spec]',
+  summary: 'Install a version, or what this folder needs; changes no pin',
+  options: [RECURSIVE_OPTION],
+  examples: [
+    ['tfx install', 'what this folder needs'],
+    ['tfx install terraform 1.5.7', 'one version'],
+    ['tfx install -r', 'what every root needs'],
+  ],
+  async run(invocation) {
+    const { context, args, options, output } = invocation;
+    const named = args[0] === undefined ? undefined : parseToolAndSpec(args[0], args[1]);
+    if (options.recursive) {
+      if (named?.spec) {
+        throw new TfxError('usage', 'With -r, each root chooses its own version.', {
+          hint: 'Leave out the version, or -r.',
+        });
+      }
+      const reports = await resolveEachRoot(context, (root) => wantedIn(context, root, named));
+      await installForRoots(context, reports);
+      return showRoots(invocation, reports);
+    }
+
+    const tools = [];
+    for (const resolution of await wantedIn(context, context.cwd, named)) {
+      const { tool, version, path, installed, external, warnings } = resolution;
+      if (installed)
+        context.report.notice(
+          `${tool.title} ${version} is already installed${external ? ` at ${path}` : ''}.`,
+        );
+      await ensureInstalled(context, resolution);
+      for (const finding of warnings) context.report.warn(finding);
+      tools.push({ ...resolutionData(resolution), installed: true, downloaded: !installed });
+    }
+    output({ ...tools[0], tools }, () => []);
+  },
+};

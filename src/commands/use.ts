@@ -1,0 +1,119 @@
+import { rivalPins } from '../check/pins.js';
+import { findingFrom, TfxError } from '../errors.js';
+import type { Finding } from '../errors.js';
+import { describeResolution, findingData, resolutionData } from '../resolve/describe.js';
+import { foreignLockWarning } from '../resolve/engine.js';
+import { ensureInstalled } from '../install/ensure.js';
+import { planPin } from '../project/pins/edits.js';
+import type { Resolution } from '../resolve/resolution.js';
+import { resolveShim, resolveSpec, resolveTool } from '../resolve/resolve.js';
+import { writeUserSetting } from '../config/edit.js';
+import { pathProblems } from '../shim/setup/path-status.js';
+import { writeShims } from '../shim/setup/write.js';
+import { refreshed } from '../base/context.js';
+import type { Context } from '../base/context.js';
+import { displayPath } from '../base/reporter.js';
+import { writeAtomically } from '../base/write-file.js';
+import { isEngine, requireEngine } from '../tools/index.js';
+import type { ShimName, Tool } from '../tools/index.js';
+import { ANY_STABLE } from '../version/spec.js';
+import { parseToolAndSpec } from './shared/arguments.js';
+import type { ToolAndSpec } from './shared/arguments.js';
+import type { CommandDefinition } from './shared/command.js';
+
+interface UseOptions {
+  global?: boolean;
+  asTyped?: boolean;
+  migrate?: boolean;
+}
+
+function chooseVersion(
+  context: Context,
+  { tool, spec }: ToolAndSpec,
+  isGlobal: boolean,
+): Promise<Resolution> {
+  if (isGlobal) return resolveSpec(context, tool, spec ?? ANY_STABLE, context.cwd, { narrow: false });
+  return spec ? resolveSpec(context, tool, spec, context.cwd) : resolveTool(context, tool, context.cwd);
+}
+
+/** Returns the files that changed. */
+async function record(context: Context, tool: Tool, specText: string, isGlobal: boolean): Promise<string[]> {
+  if (isGlobal) {
+    await writeUserSetting(context, [`${tool.name}_default`], specText);
+    return [context.paths.configFile];
+  }
+  const edits = planPin(context, tool, specText, context.cwd);
+  for (const { path, after } of edits) await writeAtomically(path, after);
+  return edits.map(({ path }) => path);
+}
+
+/** Says what the shim runs now, which a variable or a nearer pin may still decide. Returns what is amiss. */
+async function reportOutcome(context: Context, tool: Tool, isGlobal: boolean): Promise<Finding[]> {
+  const { cwd } = context;
+  const shim: ShimName = isEngine(tool) && !isGlobal ? 'terraform' : tool.name;
+  const problems = pathProblems(context, [...new Set([shim, tool.name])]);
+  try {
+    const now = await resolveShim(context, shim, cwd);
+    const overruled = now.tool !== tool && !isGlobal ? ', because TFX_ENGINE is set' : '';
+    context.report.notice(`Here, \`${shim}\` now runs ${describeResolution(now, cwd)}${overruled}.`);
+    const lock = isEngine(now.tool) && !isGlobal ? foreignLockWarning(context, now.tool, cwd) : undefined;
+    return [...now.warnings, ...rivalPins(context, tool, cwd), ...(lock ? [lock] : []), ...problems];
+  } catch (error) {
+    return [findingFrom(error), ...problems];
+  }
+}
+
+export const useCommand: CommandDefinition<UseOptions> = {
+  name: 'use',
+  arguments: '[tool] [spec]',
+  summary: 'Install a version and pin it here',
+  options: [
+    { flags: '-g, --global', description: 'make it your default for folders without a pin' },
+    { flags: '--as-typed', description: 'pin the spec itself, not the version that it means today' },
+    { flags: '--migrate', description: 'move the lock file to this engine too' },
+  ],
+  examples: [
+    ['tfx use tofu 1.6', 'make `terraform` run the newest OpenTofu 1.6.x here'],
+    ['tfx use terraform 1.5.7 --global', 'set your default'],
+    ['tfx use', 'pick from a list'],
+  ],
+  async run(invocation) {
+    const { context, args, options, output } = invocation;
+    const { global: isGlobal = false, asTyped, migrate } = options;
+    if (migrate && (isGlobal || asTyped)) {
+      throw new TfxError('usage', '--migrate pins an exact version in this folder.', {
+        hint: 'Leave out --global and --as-typed.',
+      });
+    }
+    const named =
+      args[0] === undefined
+        ? await (await import('./shared/picker.js')).pickVersion(context)
+        : parseToolAndSpec(args[0], args[1]);
+    const { tool, spec } = named;
+    if (migrate) {
+      const { runMigration } = await import('./shared/run-migration.js');
+      return runMigration(invocation, { engine: requireEngine(tool.name), spec });
+    }
+
+    const resolution = await chooseVersion(context, named, isGlobal);
+    await ensureInstalled(context, resolution);
+    await writeShims(context);
+    const pinned = spec && (asTyped || spec.kind === 'system') ? spec.text : resolution.version;
+    const written = await record(context, tool, pinned, isGlobal);
+    const files = written.map((path) => displayPath(path, context.cwd)).join(' and ');
+    const what = `${tool.title} ${pinned} is ${isGlobal ? 'your default' : 'pinned'}`;
+    context.report.notice(files ? `${what}: wrote ${files}.` : `${what} already.`);
+
+    const breaches = resolution.warnings.filter(({ code }) => isGlobal && code.startsWith('policy-'));
+    const warnings = [...breaches, ...(await reportOutcome(refreshed(context), tool, isGlobal))];
+    for (const finding of warnings) context.report.warn(finding);
+    const data = {
+      ...resolutionData(resolution),
+      installed: true,
+      pinned,
+      written,
+      warnings: warnings.map(findingData),
+    };
+    output(data, () => []);
+  },
+};

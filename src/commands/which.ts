@@ -1,0 +1,46 @@
+import { describeResolution, resolutionData } from '../resolve/describe.js';
+import type { Step } from '../resolve/resolution.js';
+import { resolveShim } from '../resolve/resolve.js';
+import { parseShimName } from './shared/arguments.js';
+import type { CommandDefinition } from './shared/command.js';
+import { resolveEachRoot, showRoots } from './shared/each-root.js';
+import { explanation, stepsTable } from './shared/explain.js';
+import { RECURSIVE_OPTION } from './shared/roots-table.js';
+
+export const whichCommand: CommandDefinition<{ explain?: boolean; recursive?: boolean }> = {
+  name: 'which',
+  arguments: '[shim]',
+  summary: 'Show what would run here, and why',
+  options: [
+    { flags: '--explain', description: 'show each place consulted, and what it said' },
+    RECURSIVE_OPTION,
+  ],
+  examples: [
+    ['tfx which', 'the program behind `terraform`'],
+    ['tfx which tofu --explain', 'why `tofu` gets its version'],
+    ['tfx which -r', 'a table of every root'],
+  ],
+  async run(invocation) {
+    const { context, args, options, output, json, colors } = invocation;
+    const shim = parseShimName(args[0] ?? (options.recursive ? 'tf' : 'terraform'));
+    if (options.recursive) {
+      return showRoots(
+        invocation,
+        await resolveEachRoot(context, async (root) => [await resolveShim(context, shim, root)]),
+      );
+    }
+    const steps: Step[] = [];
+    const resolution = await resolveShim(context, shim, context.cwd, { steps }).catch((error: unknown) => {
+      if (options.explain && !json) output(steps, () => stepsTable(steps, context.cwd, colors));
+      throw error;
+    });
+    const data = { ...resolutionData(resolution), ...(options.explain && { steps }) };
+    output(data, () =>
+      options.explain ? explanation(shim, resolution, context.cwd, colors) : [resolution.path],
+    );
+    if (json) return;
+    if (!options.explain)
+      context.report.notice(`${shim} runs ${describeResolution(resolution, context.cwd)}`);
+    for (const finding of resolution.warnings) context.report.warn(finding);
+  },
+};

@@ -1,0 +1,86 @@
+import { createScanner, parseTree, printParseErrorCode, stripComments } from 'jsonc-parser';
+import type { Node, ParseError } from 'jsonc-parser';
+import { TfxError } from '../errors.js';
+import type { Place } from '../errors.js';
+import { decodeText, lineFinder } from '../base/text.js';
+import type { View } from '../base/recorder.js';
+
+/** One key of a settings file. `children` is there when its value is an object. */
+export interface Entry extends Required<Place> {
+  key: string;
+  /** A number is given as it was written, so that 1.10 does not become 1.1. */
+  value: unknown;
+  children?: Entry[];
+}
+
+const MAX_DEPTH = 32;
+
+/** The parser recurses, so depth is checked before it starts. */
+function isTooDeep(text: string): boolean {
+  const scanner = createScanner(text, true);
+  for (let depth = 0; scanner.getPosition() < text.length;) {
+    scanner.scan();
+    const token = text[scanner.getTokenOffset()];
+    if (token === '}' || token === ']') depth--;
+    else if ((token === '{' || token === '[') && ++depth > MAX_DEPTH) return true;
+  }
+  return false;
+}
+
+/** Reads a JSON object that may hold comments and trailing commas. An empty file has no entries. */
+export function parseEntries(bytes: Buffer, file: string): Entry[] {
+  const { text } = decodeText(bytes);
+  const lineAt = lineFinder(text);
+  const refuse = (problem: string, offset: number): never => {
+    const details = { file, line: lineAt(offset), hint: 'Correct the file.' };
+    throw new TfxError('invalid-settings', `The settings cannot be read: ${problem}.`, details);
+  };
+  if (isTooDeep(text)) refuse(`they nest more than ${MAX_DEPTH} levels deep`, 0);
+
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors[0]) {
+    const words = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
+    refuse(`invalid JSON (${words.toLowerCase()})`, errors[0].offset);
+  }
+  if (root && root.type !== 'object') refuse('a JSON object was expected', root.offset);
+
+  const valueOf = (node: Node): unknown => {
+    if (node.type === 'number') return text.slice(node.offset, node.offset + node.length);
+    if (node.type === 'array') return node.children!.map(valueOf);
+    return node.type === 'object' ? {} : node.value;
+  };
+  const entriesOf = (object: Node): Entry[] =>
+    object.children!.map((property) => {
+      const [key, value] = property.children as [Node, Node];
+      const children = value.type === 'object' ? entriesOf(value) : undefined;
+      return { key: key.value as string, value: valueOf(value), children, file, line: lineAt(key.offset) };
+    });
+  return root ? entriesOf(root) : [];
+}
+
+/** The entries of a settings file; none if there is no such file. */
+export function readEntries(view: View, file: string): Entry[] {
+  return view.once(`settings ${file}`, () => {
+    const bytes = view.read(file);
+    return bytes ? parseEntries(bytes, file) : [];
+  });
+}
+
+/**
+ * The last entry whose key is wanted. A slip elsewhere, such as in the policy, must neither stop a shim nor
+ * hide a setting, so this looks past a syntax error, and throws it only if the wanted entry itself is unclear.
+ */
+export function findEntry(view: View, file: string, isWanted: (key: string) => boolean): Entry | undefined {
+  try {
+    return readEntries(view, file).findLast(({ key }) => isWanted(key));
+  } catch (error) {
+    const text = stripComments(decodeText(view.read(file)!).text, ' ');
+    const keys = [...text.matchAll(/(?<![\w.-])([\w.-]+)(?:["']?\s*[:=]|["']\s+["'])/g)];
+    const key = keys.findLast(([, name]) => isWanted(name!));
+    if (!key) return undefined;
+    const value = /^[\w.-]+"\s*:\s*(?:"([^"\\\n]*)"|(true|false|\d+))\s*[,}"]/.exec(text.slice(key.index));
+    if (!value) throw error;
+    return { key: key[1]!, value: value[1] ?? value[2], file, line: lineFinder(text)(key.index) };
+  }
+}

@@ -1,0 +1,96 @@
+import { warning } from '../errors.js';
+import type { Finding } from '../errors.js';
+import type { Bound, Policy } from './judge-policy.js';
+import { didYouMean } from '../base/suggest.js';
+import { quoted } from '../base/text.js';
+import { findTool, TOOLS } from '../tools/index.js';
+import type { Tool } from '../tools/index.js';
+import { coversVersion, parseSpec } from '../version/spec.js';
+import type { Spec } from '../version/spec.js';
+import { compareVersions } from '../version/version.js';
+import type { Entry } from './jsonc.js';
+
+export const POLICY_KEYS = ['min', 'max', 'avoid', 'license', 'message'];
+
+/** Policies, and the parts of them that had to be left out. */
+export interface PolicyReading {
+  policies: Policy[];
+  problems: Finding[];
+}
+
+export function unknownKey(entry: Entry, known: readonly string[]): Finding {
+  const message = `Unknown setting ${quoted(entry.key)} is ignored.${didYouMean(entry.key, known)}`;
+  return warning('unknown-setting', message, entry);
+}
+
+function broken(entry: Entry, expected: string): Finding {
+  return warning('invalid-policy', `${quoted(entry.key)} is ignored: it must be ${expected}.`, entry);
+}
+
+/** Keywords and regular expressions have no place in a policy. */
+function numericSpec(value: unknown): Spec | undefined {
+  try {
+    return typeof value === 'string' && /^\s*[v\d<>=!~]/i.test(value) ? parseSpec(value) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function readBound({ value, file, line }: Entry): Bound | undefined {
+  const spec = numericSpec(value);
+  if (spec?.kind === 'exact') return { spec, floor: spec.version, file, line };
+  const [, major, minor = 0] = /^v?(\d+)(?:\.(\d+))?[.x*]*$/i.exec(spec?.text ?? '') ?? [];
+  return spec && major ? { spec, floor: `${Number(major)}.${Number(minor)}.0`, file, line } : undefined;
+}
+
+function readPolicy(tool: Tool, entries: Entry[], problems: Finding[]): Policy {
+  const policy: Policy = { tool, avoid: [] };
+  for (const entry of entries.filter(({ value }) => value !== null)) {
+    const { key, value, file, line } = entry;
+    if (key === 'min' || key === 'max') {
+      policy[key] = readBound(entry);
+      if (!policy[key]) problems.push(broken(entry, 'a version such as "1.6.2" or "1.6"'));
+    } else if (key === 'avoid') {
+      const specs = [value].flat().map(numericSpec);
+      policy.avoid = specs.flatMap((spec) => (spec ? [{ spec, file, line }] : []));
+      if (policy.avoid.length < specs.length) {
+        problems.push(
+          warning('invalid-policy', 'An entry of "avoid" is not a version, and is ignored.', entry),
+        );
+      }
+    } else if (key === 'license') {
+      if (value === 'open-source') policy.openSourceOnly = { file, line };
+      else if (value !== 'any') problems.push(broken(entry, '"open-source" or "any"'));
+    } else if (key === 'message') {
+      if (typeof value === 'string') policy.message = value.replace(/\s+/g, ' ').trim();
+      else problems.push(broken(entry, 'text'));
+    } else problems.push(unknownKey(entry, POLICY_KEYS));
+  }
+  const { min, max } = policy;
+  if (min && max && compareVersions(min.floor, max.floor) > 0 && !coversVersion(max.spec, min.floor)) {
+    problems.push(warning('invalid-policy', `"min" is above "max", so no ${tool.title} meets both.`, min));
+  }
+  return policy;
+}
+
+/** Reads the `policy` key among a settings file's entries. */
+export function readPolicies(entries: Entry[]): PolicyReading {
+  const policies: Policy[] = [];
+  const problems: Finding[] = [];
+  for (const section of entries.filter(({ key, value }) => key === 'policy' && value !== null)) {
+    if (!section.children) problems.push(broken(section, 'an object with a key for each tool'));
+    for (const entry of section.children ?? []) {
+      const tool = findTool(entry.key);
+      if (!tool)
+        problems.push(
+          unknownKey(
+            entry,
+            TOOLS.map(({ name }) => name),
+          ),
+        );
+      else if (!entry.children) problems.push(broken(entry, 'an object such as { "min": "1.6" }'));
+      else policies.push(readPolicy(tool, entry.children, problems));
+    }
+  }
+  return { policies, problems };
+}

@@ -1,0 +1,148 @@
+// Looks through a root and its modules for whatever the target lacks or reads differently.
+import { join } from 'node:path';
+import { warning } from '../../errors.js';
+import type { Finding, Place } from '../../errors.js';
+import { evaluate } from '../../hcl/evaluate.js';
+import { attributeOf } from '../../hcl/syntax.js';
+import { dialectOf } from '../../project/module/dialects.js';
+import { parseModule } from '../../project/module/files.js';
+import { moduleTree } from '../../project/module/tree.js';
+import type { ModuleTree, TreeModule } from '../../project/module/tree.js';
+import { orWarn, syntaxWarning } from '../../tools/source-file.js';
+import type { SourceFile } from '../../tools/source-file.js';
+import { readTerragruntUnit } from '../../tools/terragrunt/unit.js';
+import type { Context } from '../../base/context.js';
+import { quoted } from '../../base/text.js';
+import { otherEngine } from '../../tools/index.js';
+import type { Engine } from '../../tools/index.js';
+import { isAtLeast } from '../../version/version.js';
+import { traitsOf } from '../../tools/engine-traits.js';
+import { blocks, FEATURES } from './features.js';
+import type { Feature } from './features.js';
+import { acrossCode, rootCode } from '../root-code.js';
+
+export interface FeatureUse extends Place {
+  feature: Feature;
+}
+
+export interface Survey {
+  uses: FeatureUse[];
+  /** Those that hold whichever release of the target is chosen. An error is a blocker. */
+  findings: Finding[];
+}
+
+export function blocker(code: string, message: string, place: Place): Finding {
+  return { ...warning(code, message, place), severity: 'error' };
+}
+
+/** What both engines accept, and take to mean different things. */
+function trapsIn({ env }: Context, file: SourceFile, target: Engine): Finding[] {
+  const source = otherEngine(target);
+  const removal =
+    `Without \`lifecycle\`, ${source.title} ${traitsOf(source).onBareRemoved} of this \`removed\` block, but ${target.title} ` +
+    `${traitsOf(target).onBareRemoved}. Apply it and delete the block, or add lifecycle { destroy = true } or { destroy = false }.`;
+  const cloud = `${target.title} has no default host for a \`cloud\` block. Add hostname = "app.terraform.io".`;
+  const bareRemovals = blocks('removed')(file).filter(
+    (block) => !blocks('lifecycle')(block).some(({ body }) => attributeOf(body, 'destroy')),
+  );
+  const clouds =
+    traitsOf(target).needsCloudHostname && !env.TF_CLOUD_HOSTNAME ? blocks('terraform cloud')(file) : [];
+  return [
+    ...bareRemovals.map((block) => blocker('removed-without-lifecycle', removal, file.placeOf(block))),
+    ...clouds
+      .filter(({ body }) => !attributeOf(body, 'hostname'))
+      .map((it) => blocker('cloud-without-hostname', cloud, file.placeOf(it))),
+  ];
+}
+
+function surveyModule(context: Context, { folder, downloaded }: TreeModule, target: Engine): Survey {
+  const { view } = context;
+  const { files, warnings } = parseModule(view, folder, dialectOf(target));
+  const isConstant = (body: SourceFile['body']): boolean =>
+    body.attributes.some((it) => it.name === 'const' && evaluate(it.expression()) === true);
+  const variables = files.flatMap((file) => blocks('variable')(file));
+  const constants = new Set(
+    variables.filter(({ body }) => isConstant(body)).map(({ labels }) => `var.${labels[0]}`),
+  );
+
+  const inFiles = files.flatMap((file) => {
+    const searched = { body: file.body, mentions: file.body.mentions(), constants };
+    return FEATURES.flatMap((feature) =>
+      (feature.find?.(searched) ?? []).map((at) => ({ feature, ...file.placeOf(at) })),
+    );
+  });
+  const findings = files.flatMap((file) => [
+    ...syntaxWarning(file, 'features in it may have been missed'),
+    ...trapsIn(context, file, target),
+  ]);
+  // A published module that ships a `.tofu` file beside its `.tf` twin means to serve both engines.
+  const servesBoth = (path: string): boolean =>
+    downloaded && view.kind(path.replace(/\.tofu(?=(\.json)?$)/, '.tf')) === 'file';
+  const byName = FEATURES.flatMap((feature) =>
+    (orWarn(findings, () => view.list(folder, feature.suffixes ?? [])) ?? [])
+      .map((name) => ({ feature, file: join(folder, name), line: 1 }))
+      .filter(({ file }) => view.kind(file) === 'file' && !servesBoth(file)),
+  );
+  const source = otherEngine(target);
+  for (const { path, family } of downloaded ? [] : files) {
+    if (dialectOf(source).families.includes(family)) continue;
+    const message = `${source.title} ignores this file, but ${target.title} reads it, in place of any .tf file of the same name.`;
+    findings.push(warning('file-newly-read', message, { file: path, line: 1 }));
+  }
+  return { uses: [...inFiles, ...byName], findings: [...warnings, ...findings] };
+}
+
+function terragruntFindings({ view }: Context, folder: string, target: Engine): Finding[] {
+  const binary = readTerragruntUnit(view, folder)?.binary;
+  if (!binary || binary.value === target.name) return [];
+  return [
+    warning(
+      'terragrunt-binary',
+      `Terragrunt runs what terraform_binary names. Set it to "${target.name}".`,
+      binary,
+    ),
+  ];
+}
+
+export function surveyRoot(context: Context, folder: string, target: Engine): Survey {
+  const code = rootCode(context.view, folder);
+  const treeOf = (top: string): ModuleTree => moduleTree(context.view, top, dialectOf(target));
+  const trees = code.tops.map((top) => treeOf(top.folder));
+  const surveys = acrossCode(context.view, folder, (top) => treeOf(top).modules).map((module) =>
+    context.view.once(`survey ${target.name} ${module.folder}`, () => surveyModule(context, module, target)),
+  );
+  const unseen = trees
+    .flatMap(({ notInstalled }) => notInstalled)
+    .map((call) => {
+      const message = `Module ${quoted(call.name)} is not installed, so its features and provider sources are unchecked. Run \`${otherEngine(target).name} get\` first.`;
+      return warning('module-not-installed', message, call);
+    });
+  return {
+    uses: surveys.flatMap(({ uses }) => uses),
+    findings: [
+      ...code.warnings,
+      ...trees.flatMap(({ warnings }) => warnings),
+      ...unseen,
+      ...surveys.flatMap((it) => it.findings),
+      ...terragruntFindings(context, folder, target),
+    ],
+  };
+}
+
+/** Without a version, whether any release has it. */
+export function hasFeature(engine: Engine, version: string | undefined, feature: Feature): boolean {
+  const since = feature[engine.name];
+  return since !== undefined && (version === undefined || isAtLeast(version, `${since}.0`));
+}
+
+export function missingFeatures({ uses }: Survey, engine: Engine, version: string | undefined): Finding[] {
+  return uses
+    .filter(({ feature }) => !hasFeature(engine, version, feature))
+    .map(({ feature, ...place }) => {
+      const since = feature[engine.name];
+      const message = since
+        ? `${engine.title} ${version} lacks ${feature.title}: that needs ${since} or later.`
+        : `${engine.title} does not support ${feature.title}.`;
+      return blocker('feature-missing', message, place);
+    });
+}

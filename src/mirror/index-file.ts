@@ -1,0 +1,78 @@
+// A mirror's index is made from the files that are there, so it cannot name an absent one.
+import { join } from 'node:path';
+import { platformOfBuild } from '../release/release.js';
+import { releaseFolder } from '../release/source.js';
+import { View } from '../base/recorder.js';
+import { writeAtomically } from '../base/write-file.js';
+import type { Tool } from '../tools/index.js';
+import { newestFirst, parseVersion } from '../version/version.js';
+import { withLock } from '../base/lock.js';
+
+interface Held {
+  version: string;
+  files: string[];
+}
+
+function heldReleases(view: View, tool: Tool, folder: string): Held[] {
+  const versions = newestFirst(view.list(folder).flatMap((name) => parseVersion(name) ?? []));
+  return versions.flatMap((version) => {
+    const path = join(folder, releaseFolder(tool, version));
+    const files = view.list(path).filter((name) => view.kind(join(path, name)) === 'file');
+    const hasBuild = files.some((name) => platformOfBuild(tool, version, name));
+    return hasBuild && files.includes(tool.releases.checksumsName(version)) ? { version, files } : [];
+  });
+}
+
+function hashicorpEntry(tool: Tool, { version, files }: Held): object {
+  const shasums = tool.releases.checksumsName(version);
+  const signatures = files.filter((name) => name.startsWith(`${shasums}.`));
+  const builds = files.flatMap((filename) => {
+    const platform = platformOfBuild(tool, version, filename);
+    return platform ? { name: tool.name, version, ...platform, filename, url: `${version}/${filename}` } : [];
+  });
+  return {
+    name: tool.name,
+    version,
+    shasums,
+    shasums_signature: signatures[0],
+    shasums_signatures: signatures,
+    builds,
+  };
+}
+
+/** In the vendor's own shape, so that other clients can read it. */
+function indexOf(tool: Tool, held: Held[]): object {
+  if (tool.releases.indexName === 'api.json') {
+    return { format: 1, versions: held.map(({ version, files }) => ({ id: version, files })) };
+  }
+  const entries = held.map((release) => [release.version, hashicorpEntry(tool, release)] as const);
+  return { format: 1, name: tool.name, versions: Object.fromEntries(entries) };
+}
+
+/** Rewrites one of the files that all of a tool's releases share, unless it would stay the same. */
+export async function updateSharedFile(
+  folder: string,
+  name: string,
+  update: (text: string) => string,
+): Promise<void> {
+  const path = join(folder, name);
+  await withLock(join(folder, `.${name}.lock`), {}, async () => {
+    const before = new View({}).read(path, Infinity)?.toString() ?? '';
+    const after = update(before);
+    if (after !== before) await writeAtomically(path, after);
+  });
+}
+
+/** Whether `folder` holds an index that tfx wrote, and not someone's file of the same name. */
+export function hasOwnIndex(tool: Tool, folder: string): boolean {
+  const text = new View({}).read(join(folder, tool.releases.indexName), Infinity)?.toString() ?? '';
+  return /^{\s*"format": 1,\s*"(name|versions)"/.test(text);
+}
+
+/** `folder` is the tool's own folder in the mirror. */
+export function writeIndex(tool: Tool, folder: string): Promise<void> {
+  return updateSharedFile(folder, tool.releases.indexName, () => {
+    const held = heldReleases(new View({}), tool, folder);
+    return `${JSON.stringify(indexOf(tool, held), undefined, 2)}\n`;
+  });
+}

@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { findingFrom } from '../errors.js';
+import type { Context } from '../base/context.js';
+import { TOOLS } from '../tools/index.js';
+import type { Platform } from '../tools/tool.js';
+import { requireExactVersion } from '../store/add.js';
+import { copyRelease } from './copy-release.js';
+import type { MirroredFile, Wanted } from './copy-release.js';
+import { hasOwnIndex, writeIndex } from './index-file.js';
+
+const PARALLEL_RELEASES = 4;
+
+/** Builds or updates a static mirror. When one release fails, the others still arrive and are indexed. */
+export async function updateMirror(
+  context: Context,
+  root: string,
+  wanted: Wanted[],
+  platforms: Platform[],
+): Promise<MirroredFile[]> {
+  for (const { tool, version } of wanted) requireExactVersion(tool, version);
+  const distinct = [...new Map(wanted.map((each) => [`${each.tool.name} ${each.version}`, each])).values()];
+  const limit = pLimit(PARALLEL_RELEASES);
+  // One release's notices would land in another's progress bar.
+  const shared =
+    distinct.length > 1 ? { ...context, report: { ...context.report, terminal: undefined } } : context;
+  const results = await Promise.allSettled(
+    distinct.map((each) => limit(() => copyRelease(shared, each, platforms, join(root, each.tool.name)))),
+  );
+  for (const tool of TOOLS) {
+    const folder = join(root, tool.name);
+    const isMirrored = distinct.some((each) => each.tool === tool) || hasOwnIndex(tool, folder);
+    if (isMirrored && existsSync(folder)) await writeIndex(tool, folder);
+  }
+  const failures = results.flatMap((result) =>
+    result.status === 'rejected' ? (result.reason as Error) : [],
+  );
+  for (const failure of failures.slice(1)) context.report.warn(findingFrom(failure));
+  if (failures[0]) throw failures[0];
+  return results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+}

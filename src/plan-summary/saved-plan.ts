@@ -1,0 +1,84 @@
+import { spawn } from 'node:child_process';
+import { fileError, TfxError } from '../errors.js';
+import { ensureInstalled } from '../install/ensure.js';
+import { resolveShim } from '../resolve/resolve.js';
+import type { Context } from '../base/context.js';
+import { readPlanJson } from './plan-json.js';
+import type { PlanReading } from './plan-json.js';
+import { erroredPlan } from './problems.js';
+
+const MAX_COMPLAINT_LENGTH = 65_536;
+// Values are indented, so none can pass for these lines.
+const PLANNING_FAILED =
+  /\n(Planning failed\.|\w+ planned the following actions, but then encountered a problem)/;
+const OVERLAP = 100;
+
+/** What an engine's complaint means. Its own words can quote values, so they are never passed on. */
+const KNOWN_COMPLAINTS: [pattern: RegExp, hint: string][] = [
+  [
+    /created\s+by|different\s+versions|plan\s+file\s+format\s+version/,
+    'Another engine or version made it. Run tfx in the folder that was planned, with the same pins and variables.',
+  ],
+  [/plugin\s+schemas|provider|\binit\b/i, 'Run `init` in the folder that was planned, and run tfx there.'],
+  [
+    /encrypted|decrypt/i,
+    'It is encrypted. Run tfx in the folder that was planned, with the same encryption settings.',
+  ],
+  [/zip|couldn't\s+read/i, 'It is damaged, cut off, or not a plan.'],
+];
+
+async function* outputOf(
+  { env, cwd }: Context,
+  program: string,
+  args: string[],
+  failure: (complaint: string) => TfxError,
+): AsyncIterable<string> {
+  const child = spawn(program, args, { env, cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+  let complaint = '';
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    if (complaint.length < MAX_COMPLAINT_LENGTH) complaint += text;
+  });
+  const ended = new Promise<number | null | Error>((resolve) =>
+    child.on('error', resolve).on('close', resolve),
+  );
+  try {
+    yield* child.stdout.setEncoding('utf8');
+    const status = await ended;
+    if (status instanceof Error) throw fileError('run', program, status);
+    if (status !== 0) throw failure(complaint);
+  } finally {
+    child.kill();
+  }
+}
+
+async function mentions(pieces: AsyncIterable<string>, wanted: RegExp): Promise<boolean> {
+  let text = '\n';
+  for await (const piece of pieces) {
+    text = text.slice(-OVERLAP) + piece;
+    if (wanted.test(text)) return true;
+  }
+  return false;
+}
+
+/** Has the working directory's engine show the plan at `path`. `file` names it in messages. */
+export async function readSavedPlan(context: Context, path: string, file: string): Promise<PlanReading> {
+  const resolution = await resolveShim(context, 'tf', context.cwd);
+  resolution.warnings.forEach((finding) => context.report.warn(finding));
+  const program = await ensureInstalled(context, resolution);
+  const { tool, version } = resolution;
+
+  const failure = (complaint: string): TfxError => {
+    const known = KNOWN_COMPLAINTS.find(([pattern]) => pattern.test(complaint));
+    return new TfxError('plan-unreadable', `${tool.title} ${version} cannot show this saved plan.`, {
+      file,
+      hint: `${known ? `${known[1]} ` : ''}\`${tool.name} show\` on it prints the engine's own words.`,
+    });
+  };
+  const show = (...flags: string[]): AsyncIterable<string> =>
+    outputOf(context, program, ['show', '-no-color', ...flags, path], failure);
+
+  const reading = await readPlanJson(show('-json'), file);
+  // Terraform 1.5 saves a failed plan, and says so only in the form meant for people.
+  if (!reading.recordsErrors && (await mentions(show(), PLANNING_FAILED))) throw erroredPlan({ file });
+  return reading;
+}

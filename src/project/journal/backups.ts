@@ -1,0 +1,102 @@
+// A backup is one JSON file, and its name tells its state, so that a single rename changes that.
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { errorCode, fileError, TfxError } from '../../errors.js';
+import type { Context } from '../../base/context.js';
+import { writeAtomically } from '../../base/write-file.js';
+
+/** Undefined stands for no file. */
+export interface FileChange {
+  path: string;
+  before?: Buffer;
+  after?: Buffer;
+}
+
+export interface Backup {
+  /** Its path, without the ending that tells the state. */
+  stem: string;
+  /** Where the command ran. */
+  folder: string;
+  roots: string[];
+  files: FileChange[];
+}
+
+/** `pending`: the files may be in either state. `undone`: kept only because it holds bytes that no file does. */
+export type BackupState = 'pending' | 'applied' | 'undone';
+
+interface Stored {
+  format: number;
+  folder: string;
+  roots: string[];
+  files: { path: string; before: string | null; after: string | null }[];
+}
+
+export const backupFolder = ({ paths }: Context): string => join(paths.data, 'migrations');
+export const backupPath = ({ stem }: Backup, state: BackupState): string => `${stem}.${state}.json`;
+
+const tagOf = (folder: string): string => createHash('sha256').update(folder).digest('hex').slice(0, 16);
+
+function backupNames(context: Context): string[] {
+  try {
+    return readdirSync(backupFolder(context))
+      .filter((name) => /^\d+-\w+\.\w+\.json$/.test(name))
+      .sort();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return [];
+    throw fileError('read', backupFolder(context), error);
+  }
+}
+
+/** Numbered, since a clock may go backwards. */
+export function newBackup(context: Context, contents: Omit<Backup, 'stem'>): Backup {
+  const number = parseInt(backupNames(context).at(-1) ?? '0', 10) + 1;
+  const name = `${String(number).padStart(8, '0')}-${tagOf(contents.folder)}`;
+  return { ...contents, stem: join(backupFolder(context), name) };
+}
+
+export async function saveBackup(backup: Backup, state: BackupState): Promise<void> {
+  const encode = (bytes?: Buffer): string | null => bytes?.toString('base64') ?? null;
+  const files = backup.files.map(({ path, before, after }) => ({
+    path,
+    before: encode(before),
+    after: encode(after),
+  }));
+  const stored: Stored = { format: 1, folder: backup.folder, roots: backup.roots, files };
+  await writeAtomically(backupPath(backup, state), `${JSON.stringify(stored, undefined, 2)}\n`, 0o600);
+}
+
+function loadBackup(file: string): Backup {
+  const decode = (text: string | null): Buffer | undefined =>
+    text === null ? undefined : Buffer.from(text, 'base64');
+  let reason = 'it is damaged';
+  try {
+    const { format, folder, roots, files } = JSON.parse(readFileSync(file, 'utf8')) as Stored;
+    if (format > 1) reason = 'a newer tfx wrote it';
+    if (format === 1 && [folder, ...roots, ...files.map(({ path }) => path)].every(isAbsolute)) {
+      const changes = files.map(({ path, before, after }) => ({
+        path,
+        before: decode(before),
+        after: decode(after),
+      }));
+      return { stem: file.replace(/\.\w+\.json$/, ''), folder, roots, files: changes };
+    }
+  } catch (error) {
+    if (errorCode(error) === 'EACCES') throw fileError('read', file, error);
+  }
+  const hint = 'Restore the files from version control, and delete the backup.';
+  throw new TfxError('backup-unreadable', `This backup cannot be used: ${reason}.`, { file, hint });
+}
+
+/** Newest first. A backup that cannot be read is an error only if it is `folder`'s own. */
+export function listBackups(context: Context, state: BackupState, folder: string): Backup[] {
+  const names = backupNames(context).filter((name) => name.endsWith(`.${state}.json`));
+  return names.reverse().flatMap((name) => {
+    try {
+      return loadBackup(join(backupFolder(context), name));
+    } catch (error) {
+      if (name.includes(tagOf(folder))) throw error;
+      return [];
+    }
+  });
+}

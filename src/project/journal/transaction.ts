@@ -1,0 +1,218 @@
+// Changes many files as one. Every new file is written out beside its place first; then only renames remain,
+// made back to back with signals held off. If the process dies even there, a fence in the lock file keeps the
+// engines out, and the pending backup tells the next run what to put back.
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join, sep } from 'node:path';
+import { setImmediate as nextRound } from 'node:timers/promises';
+import { errorCode, fileError, TfxError, warning } from '../../errors.js';
+import { LOCK_FILE } from '../lockfile/engine.js';
+import { withLock } from '../../base/lock.js';
+import type { Context } from '../../base/context.js';
+import { makeFolder } from '../../base/write-file.js';
+import { backupFolder, backupPath, listBackups, newBackup, saveBackup } from './backups.js';
+import type { Backup, BackupState, FileChange } from './backups.js';
+import { FENCE, fenced } from '../lockfile/interruption-mark.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** The engines skip a name that starts with a dot. */
+const stagedPath = (path: string, kind = 'new'): string =>
+  join(dirname(path), `.${basename(path)}.tfx-${kind}`);
+
+function attempt<T>(action: string, path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw fileError(action, path, error);
+  }
+}
+
+export function contentOf(path: string): Buffer | undefined {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw fileError('read', path, error);
+  }
+}
+
+export function isSame(a: Buffer | undefined, b: Buffer | undefined): boolean {
+  return a && b ? a.equals(b) : a === b;
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+function stage(path: string, staged: string, bytes: Buffer): void {
+  const old = statSync(path, { throwIfNoEntry: false });
+  makeFolder(dirname(path));
+  rmSync(staged, { force: true });
+  writeFileSync(staged, bytes, { flag: 'wx', flush: true, mode: old?.mode });
+  if (!old) return;
+  chmodSync(staged, old.mode);
+  try {
+    chownSync(staged, old.uid, old.gid);
+  } catch {
+    // Only root may give a file away.
+  }
+}
+
+function discardStaged(files: readonly FileChange[]): void {
+  for (const staged of files.flatMap(({ path }) => [stagedPath(path), stagedPath(path, 'fence')])) {
+    if (statSync(staged, { throwIfNoEntry: false })) attempt('remove', staged, () => rmSync(staged));
+  }
+}
+
+/** The locks are fenced first and replaced last, so at any moment a root is all old, all new, or fenced. */
+function replaceFiles({ roots }: Backup, files: readonly FileChange[], side: 'before' | 'after'): void {
+  const lockPaths = roots.map((root) => join(root, LOCK_FILE)).filter((path) => existsSync(path));
+  const realLocks = new Set(lockPaths.map((path) => realpathSync.native(path)));
+  const isLock = ({ path }: FileChange): boolean => realLocks.has(path);
+  const locks = files.filter(isLock);
+  const fences = (files.length > 1 ? locks : []).map(({ path, before }) => ({
+    path,
+    staged: stagedPath(path, 'fence'),
+    bytes: fenced(before!),
+  }));
+  const finals = [...files.filter((file) => !isLock(file)), ...locks].map((file) => ({
+    path: file.path,
+    staged: stagedPath(file.path),
+    bytes: file[side],
+  }));
+  const steps = [...fences, ...finals];
+  for (const { path, staged, bytes } of steps)
+    if (bytes) attempt('write', path, () => stage(path, staged, bytes));
+  for (const { path, staged, bytes } of steps) {
+    attempt('write', path, () => (bytes ? renameSync(staged, path) : rmSync(path, { force: true })));
+  }
+}
+
+/** Those that still hold what tfx wrote. */
+function writtenFiles({ files }: Backup): FileChange[] {
+  return files.filter(({ path, before, after }) => {
+    const current = contentOf(path);
+    return isSame(current, after) || (before !== undefined && isSame(current, fenced(before)));
+  });
+}
+
+/** Only the backup's own rename was left to do. The project may have been in use ever since. */
+function isComplete({ files }: Backup): boolean {
+  return files.every(({ path, before }) => {
+    const current = contentOf(path);
+    return !isSame(current, before) && !current?.includes(FENCE);
+  });
+}
+
+export function moveBackup(backup: Backup, from: BackupState, to: BackupState): void {
+  attempt('write', backupPath(backup, to), () =>
+    renameSync(backupPath(backup, from), backupPath(backup, to)),
+  );
+}
+
+/** Puts back each file of a pending backup that holds what tfx wrote. Returns the others, which were edited since. */
+export function rollBack(backup: Backup): string[] {
+  replaceFiles(backup, writtenFiles(backup), 'before');
+  discardStaged(backup.files);
+  const pending = backupPath(backup, 'pending');
+  const edited = backup.files.filter(({ path, before }) => !isSame(contentOf(path), before));
+  if (edited.length === 0) attempt('remove', pending, () => rmSync(pending));
+  else moveBackup(backup, 'pending', 'undone');
+  return edited.map(({ path }) => path);
+}
+
+/** Runs `work`, which is synchronous, to its end. A signal that comes meanwhile takes effect afterwards. */
+export async function uninterrupted(work: () => void): Promise<void> {
+  let received: NodeJS.Signals | undefined;
+  const hold = (signal: NodeJS.Signals): void => void (received = signal);
+  const unhandled = SIGNALS.filter((signal) => process.listenerCount(signal) === 0);
+  for (const signal of unhandled) process.on(signal, hold);
+  try {
+    work();
+  } finally {
+    // Signals are delivered between two rounds of immediates.
+    await nextRound();
+    await nextRound();
+    for (const signal of unhandled) process.off(signal, hold);
+    if (received) process.kill(process.pid, received);
+  }
+}
+
+/** One writer at a time, so that a pending backup is never that of a live process. */
+export async function exclusively<T>(context: Context, work: () => Promise<T> | T): Promise<T> {
+  const waiting = {
+    isDone: () => false,
+    onLongWait: () => context.report.notice('Waiting for another migration'),
+  };
+  return (await withLock(join(backupFolder(context), 'lock'), waiting, async () => work()))!;
+}
+
+function rollBackInterrupted({ report }: Context, backup: Backup): void {
+  const edited = rollBack(backup);
+  const message = `This file was edited after a migration was interrupted, so it was not rolled back. What it held before is in ${backupPath(backup, 'undone')}.`;
+  for (const file of edited) report.warn(warning('edited-since', message, { file }));
+}
+
+/** Rolls back what a killed run left half done in, above or below `folder`. Returns what that puts back. */
+export async function recover(context: Context, folder: string, dryRun = false): Promise<Backup[]> {
+  const pending = (): Backup[] =>
+    listBackups(context, 'pending', folder).filter((it) =>
+      [it.folder, ...it.roots].some((path) => isWithin(path, folder)),
+    );
+  const toPutBack = (backups: Backup[]): Backup[] =>
+    backups.map((backup) => ({ ...backup, files: writtenFiles(backup) }));
+  const found = pending();
+  if (found.length === 0) return [];
+  if (dryRun) {
+    const message = 'An earlier migration was interrupted. Without --dry-run, that is put right first.';
+    context.report.warn(warning('migration-interrupted', message));
+    return toPutBack(found);
+  }
+  return exclusively(context, async () => {
+    const backups = pending();
+    if (backups.every(isComplete)) {
+      for (const backup of backups) {
+        discardStaged(backup.files);
+        moveBackup(backup, 'pending', 'applied');
+      }
+      return [];
+    }
+    const putBack = toPutBack(backups);
+    await uninterrupted(() => backups.forEach((backup) => rollBackInterrupted(context, backup)));
+    context.report.notice('Rolled back a migration that was interrupted.');
+    return putBack;
+  });
+}
+
+/** Writes all of the files or none. Returns the path of the backup. */
+export function commit(context: Context, contents: Omit<Backup, 'stem'>): Promise<string> {
+  return exclusively(context, async () => {
+    const stale = contents.files.find(({ path, before }) => !isSame(contentOf(path), before));
+    if (stale) {
+      const details = { file: stale.path, hint: 'Nothing was written. Run the command again.' };
+      throw new TfxError('file-changed', 'This file changed while tfx was working.', details);
+    }
+    const backup = newBackup(context, contents);
+    await saveBackup(backup, 'pending');
+    await uninterrupted(() => {
+      try {
+        replaceFiles(backup, backup.files, 'after');
+        moveBackup(backup, 'pending', 'applied');
+      } catch (error) {
+        rollBack(backup);
+        throw error;
+      }
+    });
+    return backupPath(backup, 'applied');
+  });
+}

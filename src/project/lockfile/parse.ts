@@ -1,0 +1,129 @@
+// Reads a lock file as strictly as the engines do: a pin that is misread would be a pin that is lost.
+import { TfxError } from '../../errors.js';
+import { parseNative } from '../../hcl/native.js';
+import type { NativeBlock } from '../../hcl/native.js';
+import { attributeOf } from '../../hcl/syntax.js';
+import type { Expression, Span } from '../../hcl/syntax.js';
+import { editableText, lineFinder, quoted } from '../../base/text.js';
+import type { EditableText } from '../../base/text.js';
+import { FENCE } from './interruption-mark.js';
+
+export const MAX_LOCK_BYTES = 4 * 1024 * 1024;
+
+export interface LockEntry extends Span {
+  host: string;
+  /** `namespace/type`. */
+  name: string;
+  version: string;
+  hashes: string[];
+  line: number;
+  /** The whole `hashes` argument, and each string in it. */
+  hashList?: Span & { items: Span[] };
+}
+
+export interface LockFile extends EditableText {
+  path: string;
+  bytes: Buffer;
+  entries: LockEntry[];
+}
+
+type Refuse = (problem: string, at: { start: number }) => never;
+
+const CONFLICT_MARKER = /^(?:<{7}|={7}|>{7}|\|{7})(?= |$)/m;
+const ADDRESS = /^([^\s/:A-Z]+(?::(?!443\/)\d+)?)\/([a-z\d][a-z\d_-]*\/[a-z\d][a-z\d_-]*)$/;
+const VERSION = /^(?:0|[1-9]\d*)(?:\.(?:0|[1-9]\d*)){2}(?:-[\dA-Za-z.-]+)?(?:\+[\dA-Za-z.-]+)?$/;
+const CONSTRAINT_TERM = /^(?:(?:!=|>=|<=|~>|>|<) )?\d[\dA-Za-z.+-]*$/;
+const HASH = /^[^\s:"\\$%]+:[^\s"\\$%]+$/;
+const ARGUMENTS = ['version', 'constraints', 'hashes'];
+
+export function addressOf({ host, name }: { host: string; name: string }): string {
+  return `${host}/${name}`;
+}
+
+function readText(
+  value: Expression,
+  what: string,
+  isValid: (text: string) => boolean,
+  refuse: Refuse,
+): string {
+  if (value.kind !== 'literal' || typeof value.value !== 'string')
+    refuse(`${what} must be a plain string`, value);
+  return isValid(value.value)
+    ? value.value
+    : refuse(`${quoted(value.value)} is not ${what} as the engines write one`, value);
+}
+
+function readEntry(block: NativeBlock, refuse: Refuse): Omit<LockEntry, 'line'> {
+  const { type, labels, body, start, end } = block;
+  if (type !== 'provider') refuse(`it has a block of the unknown type ${quoted(type)}`, block);
+  const [, host, name] = (labels.length === 1 && ADDRESS.exec(labels[0]!)) || [];
+  if (!host || !name) refuse(`${quoted(labels.join(' '))} is not host/namespace/type in lower case`, block);
+  if (body.children[0]) refuse('a provider holds no blocks', body.children[0]);
+  for (const attribute of body.attributes) {
+    if (!ARGUMENTS.includes(attribute.name))
+      refuse(`${quoted(attribute.name)} is an unknown argument`, attribute);
+    if (attributeOf(body, attribute.name) !== attribute) refuse(`${attribute.name} is set twice`, attribute);
+  }
+
+  const [version, constraints, hashes] = ARGUMENTS.map((argument) => attributeOf(body, argument));
+  if (!version) refuse(`${name} has no version`, block);
+  const isConstraint = (text: string): boolean =>
+    text.split(', ').every((term) => CONSTRAINT_TERM.test(term));
+  if (constraints) readText(constraints.expression(), 'a constraint', isConstraint, refuse);
+  const list = hashes?.expression();
+  const items = list?.kind === 'tuple' ? list.items : [];
+  if (hashes && items.length === 0) refuse('hashes must be a list of one or more strings', hashes);
+  return {
+    ...{ host, name, start, end },
+    version: readText(version.expression(), 'a version', (text) => VERSION.test(text), refuse),
+    hashes: items.map((item) => readText(item, 'a hash', (text) => HASH.test(text), refuse)),
+    hashList: hashes && { start: hashes.start, end: hashes.end, items },
+  };
+}
+
+/** Throws an error that names the cause and its line. */
+export function parseLock(path: string, bytes: Buffer): LockFile {
+  const { text, encode } = editableText(bytes);
+  const lineAt = lineFinder(text);
+  const conflict = CONFLICT_MARKER.exec(text);
+  if (conflict) {
+    const details = { file: path, line: lineAt(conflict.index), hint: 'Finish the merge first.' };
+    throw new TfxError('lock-conflict', 'The lock file holds merge conflict markers.', details);
+  }
+  const refuse: Refuse = (problem, { start }) => {
+    const details = {
+      file: path,
+      line: lineAt(start),
+      hint: 'Correct it, or restore it from version control.',
+    };
+    throw new TfxError('lock-malformed', `The lock file is malformed: ${problem}.`, details);
+  };
+  const { body, problem } = parseNative(text);
+  if (problem) refuse(problem.message, { start: problem.offset });
+  const fence = attributeOf(body, FENCE);
+  if (fence) {
+    throw new TfxError(
+      'migration-interrupted',
+      'A migration was interrupted while it was changing this root.',
+      {
+        file: path,
+        line: lineAt(fence.start),
+        hint: "Run `tfx migrate --undo` where that happened, or restore the root's files from version control.",
+      },
+    );
+  }
+  if (body.attributes[0]) refuse('it holds an argument outside any provider', body.attributes[0]);
+
+  const seen = new Set<string>();
+  const entries = body.children.map((block) => {
+    const entry = { ...readEntry(block, refuse), line: lineAt(block.start) };
+    // The rewrite finds the address by its text.
+    const header = /^provider[ \t]*"([^"]*)"/.exec(text.slice(block.start, block.end));
+    if (header?.[1] !== addressOf(entry))
+      refuse('the address must follow `provider`, as a plain string', block);
+    if (seen.has(addressOf(entry))) refuse(`${addressOf(entry)} is listed twice`, block);
+    seen.add(addressOf(entry));
+    return entry;
+  });
+  return { path, bytes, text, encode, entries };
+}

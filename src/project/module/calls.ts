@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import type { Finding, Place } from '../../errors.js';
+import { asText, evaluate, scopeWithLocals } from '../../hcl/evaluate.js';
+import type { Scope } from '../../hcl/evaluate.js';
+import { attributeOf } from '../../hcl/syntax.js';
+import type { Body } from '../../hcl/syntax.js';
+import type { View } from '../../base/recorder.js';
+import type { Dialect } from './dialects.js';
+import { MODULE_WORDS, parseFiles, parseModule, testFiles, VERSION_WORDS } from './files.js';
+import type { SourceFile } from '../../tools/source-file.js';
+
+export interface ModuleCall extends Required<Place> {
+  /** Its part of a key in the engine's list of installed modules. */
+  name: string;
+  /** Undefined where it cannot be determined. */
+  source: string | undefined;
+  version?: string;
+}
+
+export interface ModuleCalls {
+  calls: ModuleCall[];
+  warnings: Finding[];
+}
+
+/** What a `module` block sets, and only that, so that an override can be laid over it. */
+function readCall(file: SourceFile, body: Body, scope: Scope): Partial<ModuleCall> {
+  const [source, version] = [attributeOf(body, 'source'), attributeOf(body, 'version')];
+  return {
+    ...(source && { source: asText(evaluate(source.expression(), scope)), ...file.placeOf(source) }),
+    ...(version && { version: asText(evaluate(version.expression(), scope)) }),
+  };
+}
+
+const hasSource = (call: Partial<ModuleCall>): call is ModuleCall => 'source' in call;
+
+export function moduleCalls(view: View, folder: string, dialect: Dialect): ModuleCalls {
+  return view.once(`calls ${dialect.families.join()} ${folder}`, () => {
+    const scope = scopeWithLocals(() =>
+      parseModule(view, folder, dialect, ['locals']).files.flatMap(({ body }) =>
+        body.blocks('locals').flatMap((block) => block.body.attributes),
+      ),
+    );
+    const { files, warnings } = parseModule(view, folder, dialect, VERSION_WORDS);
+    const calls = new Map<string, Partial<ModuleCall>>();
+    for (const file of files) {
+      for (const { labels, body } of file.body.blocks('module', 1)) {
+        const [name = ''] = labels;
+        calls.set(name, { ...calls.get(name), ...readCall(file, body, scope), name });
+      }
+    }
+    return { calls: [...calls.values()].filter(hasSource), warnings };
+  });
+}
+
+/** The modules that a root's tests run. Their sources start from the root, wherever the test file is. */
+export function testCalls(view: View, root: string, dialect: Dialect): ModuleCalls {
+  const found = ['', 'tests'].map((subfolder) => {
+    const list = (): ReturnType<typeof testFiles> => testFiles(view, join(root, subfolder), dialect);
+    const { files, warnings } = parseFiles(view, list, MODULE_WORDS);
+    const calls = files.flatMap((file) =>
+      file.body.blocks('run', 1).flatMap((run) => {
+        const name = ['test', subfolder, file.stem, run.labels[0]].filter(Boolean).join('.');
+        return run.body.blocks('module').map(({ body }) => ({ ...readCall(file, body, {}), name }));
+      }),
+    );
+    return { calls: calls.filter(hasSource), warnings };
+  });
+  return { calls: found.flatMap((it) => it.calls), warnings: found.flatMap((it) => it.warnings) };
+}

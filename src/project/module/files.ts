@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import type { Finding } from '../../errors.js';
+import type { View } from '../../base/recorder.js';
+import type { Dialect } from './dialects.js';
+import { orWarn, readSource } from '../../tools/source-file.js';
+import type { SourceFile } from '../../tools/source-file.js';
+
+export interface ModuleFile {
+  path: string;
+  /** Its name without the extension. */
+  stem: string;
+  /** `tf` or `tofu`. */
+  family: string;
+  isOverride: boolean;
+}
+
+const ENDINGS = { configuration: ['', '.json'], tests: ['test.hcl', 'test.json'] };
+
+function visibleFiles(view: View, folder: string, { families }: Dialect, endings: string[]): ModuleFile[] {
+  const suffixes = families.flatMap((family) => endings.map((ending) => `.${family}${ending}`)).sort();
+  const names = new Set(
+    view.list(folder, suffixes).filter((name) => view.kind(join(folder, name)) === 'file'),
+  );
+  return [...names].flatMap((name) => {
+    const ending = endings.findLast((candidate) => name.endsWith(candidate))!;
+    const family = families.find((candidate) => name.endsWith(`.${candidate}${ending}`))!;
+    const stem = name.slice(0, -`.${family}${ending}`.length);
+    if (families.find((rival) => names.has(`${stem}.${rival}${ending}`)) !== family) return [];
+    const isOverride = stem === 'override' || stem.endsWith('_override');
+    return { path: join(folder, name), stem, family, isOverride };
+  });
+}
+
+/** In the order in which they take effect: override files last. Throws when the folder is unreadable. */
+export function configurationFiles(view: View, folder: string, dialect: Dialect): ModuleFile[] {
+  const { families, overrideFamilies } = dialect;
+  return view.once(`configuration ${families.join()} ${overrideFamilies.join()} ${folder}`, () => {
+    const files = visibleFiles(view, folder, dialect, ENDINGS.configuration);
+    const overrides = files.filter((file) => file.isOverride && overrideFamilies.includes(file.family));
+    return [...files.filter((file) => !file.isOverride), ...overrides];
+  });
+}
+
+export function testFiles(view: View, folder: string, dialect: Dialect): ModuleFile[] {
+  return dialect.readsTests ? visibleFiles(view, folder, dialect, ENDINGS.tests) : [];
+}
+
+export interface ParsedFiles {
+  files: (ModuleFile & SourceFile)[];
+  warnings: Finding[];
+}
+
+/** Parses the files that hold one of `words`, or all of them. */
+export function parseFiles(view: View, list: () => ModuleFile[], words?: readonly string[]): ParsedFiles {
+  const warnings: Finding[] = [];
+  const files = (orWarn(warnings, list) ?? []).flatMap((file) => {
+    const source = orWarn(warnings, () => readSource(view, file.path, words));
+    return source ? { ...file, ...source } : [];
+  });
+  return { files, warnings };
+}
+
+export function parseModule(
+  view: View,
+  folder: string,
+  dialect: Dialect,
+  words?: readonly string[],
+): ParsedFiles {
+  return view.once(`module ${dialect.families.join()} ${words?.join()} ${folder}`, () =>
+    parseFiles(view, () => configurationFiles(view, folder, dialect), words),
+  );
+}
+
+/** What follows `module` in a block's header. References such as `module.vpc` and `path.module}` do not match. */
+export const MODULE_WORDS = ['module ', 'module\t', 'module"', 'module/*', 'module{'];
+
+/** A file without any of these has no bearing on the version. */
+export const VERSION_WORDS = ['required_version', 'language', ...MODULE_WORDS];

@@ -1,0 +1,86 @@
+import type { Place } from '../../errors.js';
+import { asText, evaluate } from '../../hcl/evaluate.js';
+import { attributeOf, entryOf } from '../../hcl/syntax.js';
+import type { Attribute, Block, Expression, Span } from '../../hcl/syntax.js';
+import type { View } from '../../base/recorder.js';
+import type { Dialect } from './dialects.js';
+import { parseModule } from './files.js';
+import { moduleTree } from './tree.js';
+import type { SourceFile } from '../../tools/source-file.js';
+
+/** One module's need of one provider. */
+export interface ProviderUse extends Required<Place> {
+  /** Only where `source` names one. Lower case, like `name`. */
+  host?: string;
+  /** `namespace/type`. */
+  name: string;
+  constraints: string[];
+  /** As it was written, and where in the file's text. */
+  source?: { text: string; value: Span };
+  downloaded: boolean;
+}
+
+type Use = Omit<ProviderUse, 'downloaded'>;
+
+const textOf = (expression?: Expression): string | undefined => expression && asText(evaluate(expression));
+
+function declaredUse(file: SourceFile, attribute: Attribute): Use {
+  const value = attribute.expression(true);
+  const source = entryOf(value, 'source');
+  const text = textOf(source);
+  const parts = (text ?? attribute.name).toLowerCase().split('/');
+  const constraint = textOf(value.kind === 'object' ? entryOf(value, 'version') : value);
+  return {
+    ...file.placeOf(source ?? attribute),
+    host: parts.at(-3)?.replace(/:443$/, ''),
+    name: `${parts.at(-2) ?? 'hashicorp'}/${parts.at(-1)}`,
+    constraints: constraint ? [constraint] : [],
+    source: source && text ? { text, value: source } : undefined,
+  };
+}
+
+/** A resource belongs to the provider that it names, else to the first word of its type. */
+function providerOf({ labels, body }: Block): string | undefined {
+  const named = attributeOf(body, 'provider');
+  const reference = named && (textOf(named.expression(true)) ?? named.mentions()[0]?.name);
+  return reference ? reference.split(/[.[]/)[0] : labels[0]?.split('_')[0];
+}
+
+function usesIn(view: View, folder: string, dialect: Dialect): Use[] {
+  return view.once(`providers ${dialect.families.join()} ${folder}`, () => {
+    const { files } = parseModule(view, folder, dialect);
+    const byLocalName = new Map<string, Use>();
+    for (const file of files) {
+      const blocks = file.body.blocks('terraform').flatMap(({ body }) => body.blocks('required_providers'));
+      for (const attribute of blocks.flatMap(({ body }) => body.attributes)) {
+        byLocalName.set(attribute.name, declaredUse(file, attribute));
+      }
+    }
+    for (const file of files) {
+      const implied = (name: string | undefined, block: Block): Use | undefined => {
+        if (name && !byLocalName.has(name)) {
+          byLocalName.set(name, { ...file.placeOf(block), name: `hashicorp/${name}`, constraints: [] });
+        }
+        return byLocalName.get(name ?? '');
+      };
+      for (const block of file.body.blocks('provider', 1)) {
+        const use = implied(block.labels[0], block);
+        const constraint = textOf(attributeOf(block.body, 'version')?.expression(true));
+        if (constraint) use?.constraints.push(constraint);
+      }
+      for (const type of ['resource', 'data', 'ephemeral']) {
+        for (const block of file.body.blocks(type, 2)) implied(providerOf(block), block);
+      }
+    }
+    const isBuiltIn = ({ name }: Use): boolean =>
+      name === 'hashicorp/terraform' || name === 'builtin/terraform';
+    return [...byLocalName.values()].filter((use) => !isBuiltIn(use));
+  });
+}
+
+/** The providers that a root and its modules declare or imply. It parses every file. */
+export function providerUses(view: View, root: string, dialect: Dialect): ProviderUse[] {
+  return moduleTree(view, root, dialect).modules.flatMap(({ folder, downloaded }) =>
+    usesIn(view, folder, dialect).map((use) => ({ ...use, downloaded })),
+  );
+}

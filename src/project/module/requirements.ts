@@ -1,0 +1,144 @@
+import { distinctFindings } from '../../errors.js';
+import type { Finding } from '../../errors.js';
+import { TOO_DEEP } from '../../hcl/syntax.js';
+import type { Block } from '../../hcl/syntax.js';
+import type { View } from '../../base/recorder.js';
+import type { Engine } from '../../tools/index.js';
+import { satisfies } from '../../version/constraint.js';
+import { dialectOf, dialectsOf } from './dialects.js';
+import type { Dialect } from './dialects.js';
+import { parseModule, VERSION_WORDS } from './files.js';
+import { moduleTree } from './tree.js';
+import { syntaxWarning } from '../../tools/source-file.js';
+import type { SourceFile } from '../../tools/source-file.js';
+import { readConstraint } from '../../tools/written-constraint.js';
+import type { ConstraintValue, WrittenConstraint } from '../../tools/written-constraint.js';
+
+export { calledFolders } from './tree.js';
+
+/** One condition that a module sets on the version of a tool. */
+export interface Requirement {
+  /** Reads well in a message, such as `required_version = ">= 1.6"`. */
+  text: string;
+  file: string;
+  line: number;
+  /** It comes from a module that `init` fetched, which `init -upgrade` may replace. */
+  downloaded: boolean;
+  /** Absent where the requirement is not a constraint. */
+  written?: ConstraintValue;
+  /** True also for a version to which it does not apply. */
+  accepts(version: string): boolean;
+}
+
+export interface Requirements {
+  requirements: Requirement[];
+  warnings: Finding[];
+}
+
+/** With no constraint it is a `language` block, which no release that sees it as unknown will accept. */
+type Condition = WrittenConstraint & { refusesAll?: boolean };
+
+interface FileConditions {
+  required: Condition[];
+  compatibleWith: Condition[];
+  languageBlocks: Condition[];
+  warnings: Finding[];
+}
+
+function conditionsIn(view: View, file: SourceFile): FileConditions {
+  return view.once(`conditions ${file.path}`, () => {
+    const read = (blocks: Block[], name: string): Condition[] =>
+      blocks.flatMap(({ body }) =>
+        body.attributes.filter((it) => it.name === name).map((attribute) => readConstraint(file, attribute)),
+      );
+    const required = read(file.body.blocks('terraform'), 'required_version');
+    const languages = file.body.blocks('language');
+    const compatibleWith = read(
+      languages.flatMap(({ body }) => body.blocks('compatible_with')),
+      'opentofu',
+    );
+    const text = 'a language block, which needs OpenTofu 1.12 or later';
+    const languageBlocks = languages.map((block) => ({ ...file.placeOf(block), text, refusesAll: true }));
+    // Any other syntax error is for the engine to report.
+    const mayHideOne =
+      file.problem?.message === TOO_DEEP || (required.length === 0 && file.text.includes('required_version'));
+    const warnings = mayHideOne ? syntaxWarning(file, 'a version constraint may have been missed') : [];
+    return { required, compatibleWith, languageBlocks, warnings };
+  });
+}
+
+/** The conditions that one module, without its children, sets on the releases of one dialect. */
+function conditionsOf(
+  view: View,
+  folder: string,
+  dialect: Dialect,
+): { conditions: Condition[]; warnings: Finding[] } {
+  return view.once(`conditions ${dialect.id} ${folder}`, () => {
+    let required: Condition[][] = [];
+    const others: Condition[][] = [];
+    const warnings: Finding[] = [];
+    for (const file of parseModule(view, folder, dialect, VERSION_WORDS).files) {
+      const found = conditionsIn(view, file);
+      warnings.push(...found.warnings);
+      others.push(dialect.readsLanguageBlock ? found.compatibleWith : found.languageBlocks);
+      if (found.required.length === 0 || !dialect.constraintFamilies.includes(file.family)) continue;
+      if (dialect.replacing === 'any' || (dialect.replacing === 'overrides' && file.isOverride))
+        required = [];
+      required.push(found.required);
+    }
+    const conditions = [...required, ...others].flat();
+    return { conditions, warnings: warnings.concat(conditions.flatMap(({ problem }) => problem ?? [])) };
+  });
+}
+
+function requirementFrom(
+  condition: Condition,
+  engine: Engine,
+  dialects: Set<Dialect>,
+  downloaded: boolean,
+): Requirement {
+  const { text, file, line, written } = condition;
+  const constraint = written?.constraint;
+  const namesPrerelease = constraint?.some((term) => term.prerelease) ?? false;
+  return {
+    text: namesPrerelease ? `${text} (current releases refuse a prerelease in a constraint)` : text,
+    file,
+    line,
+    downloaded,
+    written,
+    accepts(version) {
+      const dialect = dialectOf(engine, version);
+      if (!dialects.has(dialect)) return true;
+      if (!constraint || (namesPrerelease && dialect.refusesPrereleaseTerms)) return false;
+      return satisfies(version, constraint);
+    },
+  };
+}
+
+/** What the module in `folder`, and all that it calls, asks of the engine. Never throws on a user's file. */
+export function readRequirements(view: View, folder: string, engine: Engine): Requirements {
+  return view.once(`requirements ${engine.name} ${folder}`, () => {
+    const uses = new Map<Condition, { dialects: Set<Dialect>; downloaded: boolean }>();
+    const warnings: Finding[][] = [];
+    // The newest first, so that the requirements that matter today lead a message.
+    for (const [age, dialect] of dialectsOf(engine).toReversed().entries()) {
+      const tree = moduleTree(view, folder, dialect);
+      // Older releases also see files that are hidden or overridden today, whose flaws are not worth a warning.
+      const isCurrent = age < 2;
+      if (isCurrent) warnings.push(tree.warnings);
+      for (const module of tree.modules) {
+        const found = conditionsOf(view, module.folder, dialect);
+        if (isCurrent) warnings.push(found.warnings);
+        for (const condition of found.conditions.filter((it) => it.written ?? it.refusesAll)) {
+          const use = uses.get(condition) ?? { dialects: new Set(), downloaded: module.downloaded };
+          uses.set(condition, use);
+          use.dialects.add(dialect);
+        }
+      }
+    }
+    const requirements = [...uses].map(([it, use]) =>
+      requirementFrom(it, engine, use.dialects, use.downloaded),
+    );
+    return { requirements, warnings: distinctFindings(warnings.flat()) };
+  });
+}

@@ -1,0 +1,126 @@
+import { join } from 'node:path';
+import { warning } from '../../errors.js';
+import type { Finding } from '../../errors.js';
+import { quoted } from '../../base/text.js';
+import type { View } from '../../base/recorder.js';
+import { ENGINES } from '../../tools/index.js';
+import { dialectOf } from './dialects.js';
+import type { Dialect } from './dialects.js';
+import { downloadedModules } from './downloaded-modules.js';
+import type { DownloadedModules } from './downloaded-modules.js';
+import { moduleCalls, testCalls } from './calls.js';
+import type { ModuleCall, ModuleCalls } from './calls.js';
+import { orWarn } from '../../tools/source-file.js';
+
+const MAX_CALL_DEPTH = 64;
+
+export interface TreeModule {
+  folder: string;
+  /** Reached only through a remote source, so not the project's to edit. */
+  downloaded: boolean;
+}
+
+export interface ModuleTree {
+  /** The root first, and each folder once. */
+  modules: TreeModule[];
+  /** Calls of remote modules that `init` has yet to fetch. */
+  notInstalled: ModuleCall[];
+  warnings: Finding[];
+}
+
+interface Caller extends TreeModule {
+  key: string;
+  ancestors: string[];
+}
+
+function localPath(folder: string, source: string): string | undefined {
+  return /^\.\.?[/\\]/.test(source) ? join(folder, source.replaceAll('\\', '/')) : undefined;
+}
+
+class Walk {
+  readonly modules = new Map<string, TreeModule>();
+  readonly notInstalled = new Set<ModuleCall>();
+  readonly warnings: Finding[] = [];
+  /** Read at the first remote call, so that a memo does not depend on it without need. */
+  private manifest?: { modules?: DownloadedModules };
+
+  constructor(
+    private readonly view: View,
+    private readonly root: string,
+    private readonly dialect: Dialect,
+  ) {}
+
+  enter(caller: Caller): void {
+    const { folder, downloaded, key } = caller;
+    const known = this.modules.get(folder);
+    const isNews = !known || (known.downloaded && !downloaded);
+    if (isNews) this.modules.set(folder, { folder, downloaded });
+    // Each call of a module has its own downloads. Nothing else is worth a second visit.
+    if (isNews || this.manifest?.modules?.hasAnyBelow(key)) {
+      this.follow(caller, moduleCalls(this.view, folder, this.dialect));
+    }
+  }
+
+  follow(caller: Caller, { calls, warnings }: ModuleCalls): void {
+    for (const finding of warnings) this.warnings.push(finding);
+    for (const call of calls) orWarn(this.warnings, () => this.followCall(caller, call));
+  }
+
+  private followCall(caller: Caller, call: ModuleCall): void {
+    const skip = (code: string, reason: string): void => {
+      const message = `Module ${quoted(call.name)} ${reason}, so tfx does not look into it.`;
+      this.warnings.push(warning(code, message, call));
+    };
+    if (call.source === undefined)
+      return skip('module-source-unknown', 'has a source that cannot be determined');
+    const key = caller.key ? `${caller.key}.${call.name}` : call.name;
+    const here = this.view.realpath(caller.folder) ?? caller.folder;
+    const local = localPath(here, call.source);
+    const path = local ?? this.downloads()?.folderOf(key, call);
+    const folder = path && this.view.realpath(path);
+    if (!folder) {
+      if (!local) this.notInstalled.add(call);
+      return;
+    }
+    const ancestors = [...caller.ancestors, here];
+    if (ancestors.includes(folder)) {
+      // A test may well run the root itself.
+      return caller.key === '' && call.name.startsWith('test.')
+        ? undefined
+        : skip('module-cycle', 'calls itself');
+    }
+    if (ancestors.length > MAX_CALL_DEPTH)
+      return skip('module-too-deep', `is more than ${MAX_CALL_DEPTH} calls deep`);
+    this.enter({ folder, key, ancestors, downloaded: caller.downloaded || !local });
+  }
+
+  private downloads(): DownloadedModules | undefined {
+    this.manifest ??= { modules: orWarn(this.warnings, () => downloadedModules(this.view, this.root)) };
+    return this.manifest.modules;
+  }
+}
+
+/** The real paths of the local modules that a folder calls directly, for either engine and from its tests. */
+export function calledFolders(view: View, folder: string): string[] {
+  const calls = ENGINES.map((engine) => dialectOf(engine)).flatMap((dialect) => [
+    ...moduleCalls(view, folder, dialect).calls,
+    ...testCalls(view, folder, dialect).calls,
+  ]);
+  const paths = calls.flatMap(({ source = '' }) => localPath(folder, source) ?? []);
+  return [...new Set(paths.flatMap((path) => orWarn([], () => view.realpath(path)) ?? []))];
+}
+
+/** Every module that `init` would load for the root in `folder`, as far as it is on this machine. */
+export function moduleTree(view: View, folder: string, dialect: Dialect): ModuleTree {
+  return view.once(`tree ${dialect.families.join()} ${dialect.readsTests} ${folder}`, () => {
+    const walk = new Walk(view, folder, dialect);
+    const root: Caller = { folder, downloaded: false, key: '', ancestors: [] };
+    walk.enter(root);
+    walk.follow(root, testCalls(view, folder, dialect));
+    return {
+      modules: [...walk.modules.values()],
+      notInstalled: [...walk.notInstalled],
+      warnings: walk.warnings,
+    };
+  });
+}

@@ -1,0 +1,92 @@
+import { dirname, join } from 'node:path';
+import { TfxError } from '../../errors.js';
+import { editableText, lineFinder, quoted } from '../../base/text.js';
+import type { View } from '../../base/recorder.js';
+import type { Tool } from '../../tools/index.js';
+import { parseSpec } from '../../version/spec.js';
+import type { Spec } from '../../version/spec.js';
+import { miseToml, toolVersions, versionFile } from './formats.js';
+import type { PinFormat, PinValue } from './formats.js';
+
+/** What one file says about one tool. It is not judged yet, so that `use` can replace a broken pin. */
+export interface Pin extends PinValue {
+  file: string;
+  line: number;
+  format: PinFormat;
+  /** Further values for the same tool in the same file. */
+  extras: (PinValue & { line: number })[];
+}
+
+export const MAX_PIN_BYTES = 256 * 1024;
+
+// In mise's own order.
+const MISE_FILES = [
+  '.mise.local.toml',
+  'mise.local.toml',
+  '.mise.toml',
+  'mise.toml',
+  '.mise/config.toml',
+  'mise/config.toml',
+  '.config/mise.toml',
+  '.config/mise/config.toml',
+];
+
+export function pinFiles(tool: Tool): [name: string, format: PinFormat][] {
+  const own = [tool.versionFile, ...(tool.name === 'terraform' ? ['.tfswitchrc'] : [])];
+  return [
+    ...own.map((name): [string, PinFormat] => [name, versionFile]),
+    ['.tool-versions', toolVersions],
+    ...MISE_FILES.map((name): [string, PinFormat] => [name, miseToml]),
+  ];
+}
+
+export function parsePin(bytes: Buffer, file: string, format: PinFormat, tool: Tool): Pin | undefined {
+  const { text } = editableText(bytes);
+  const lineAt = lineFinder(text);
+  const [first, ...extras] = format(text, tool, file).map((value) => ({
+    ...value,
+    line: lineAt(value.start),
+  }));
+  return first && { ...first, file, format, extras };
+}
+
+function readPin(view: View, folder: string, name: string, format: PinFormat, tool: Tool): Pin | undefined {
+  const file = join(folder, name);
+  // Looking at the first folder of the name spares the memo a check for each file below it.
+  if (dirname(name) !== '.' && view.kind(join(folder, name.split('/', 1)[0]!)) !== 'directory')
+    return undefined;
+  // A mise file that is about other tools may be as broken as it likes.
+  const bytes =
+    format === miseToml
+      ? view.readIfMentions(file, tool.pluginNames, MAX_PIN_BYTES)
+      : view.read(file, MAX_PIN_BYTES);
+  return bytes && parsePin(bytes, file, format, tool);
+}
+
+/** A folder's pins for a tool, the one that counts first. Files are read only as far as the caller goes. */
+export function* pinsIn(view: View, folder: string, tool: Tool): Generator<Pin, undefined> {
+  for (const [name, format] of pinFiles(tool)) {
+    const pin = view.once(`pin ${tool.name} ${name} ${folder}`, () =>
+      readPin(view, folder, name, format, tool),
+    );
+    if (pin) yield pin;
+  }
+}
+
+export function pinIn(view: View, folder: string, tool: Tool): Pin | undefined {
+  return pinsIn(view, folder, tool).next().value;
+}
+
+export function specOf({ text, file, line, extras }: Pin): Spec {
+  const rival = extras.find((extra) => extra.text !== text);
+  if (!rival) return parseSpec(text, { file, line });
+  const conflict = [{ text, line }, ...extras].find((value) => value.text.startsWith('<<<<<<<'));
+  const problem = conflict
+    ? 'The file holds an unresolved merge conflict.'
+    : `The file names both ${quoted(text)} and ${quoted(rival.text)}.`;
+  throw new TfxError('invalid-pin', problem, {
+    file,
+    line: (conflict ?? rival).line,
+    hint: 'Keep one version; `tfx use` rewrites the pin.',
+  });
+}

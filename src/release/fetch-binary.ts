@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Context } from '../base/context.js';
+import { programName } from '../tools/index.js';
+import type { Tool } from '../tools/index.js';
+import type { Platform } from '../tools/tool.js';
+import { prepareHashing } from '../net/hash-thread.js';
+import type { Digest } from '../net/hashed-file.js';
+import { platformName } from './platform.js';
+import { authenticate, chooseBuild, downloadBuild, openRelease, requireChecksum } from './release.js';
+import type { Archive, Proof } from './release.js';
+import { unpackProgram } from './unpack.js';
+
+/** Loading OpenPGP holds up this thread. By then, a near mirror has given the hashing thread work to go on with. */
+const HEAD_START_MS = 200;
+
+export interface FetchedProgram {
+  proof: Proof;
+  platform: Platform;
+  archive: Archive;
+  program: Digest;
+}
+
+export interface ProgramRequest {
+  tool: Tool;
+  version: string;
+  platform: Platform;
+  /** For the archive. The caller removes it. */
+  scratch: string;
+  /** Receives the program. */
+  target: string;
+}
+
+/** Signature, then checksum, then unpacking. The download runs while the signature is checked. */
+export async function fetchProgram(context: Context, request: ProgramRequest): Promise<FetchedProgram> {
+  const { tool, version, platform, scratch, target } = request;
+  prepareHashing();
+  const release = await openRelease(context, tool, version);
+  const build = chooseBuild(release, platform);
+  context.report.notice(
+    `Installing ${tool.title} ${version} from ${release.checksums.url.host || 'a folder'}`,
+  );
+  if (build.platform !== platform) {
+    context.report.notice(
+      `${tool.title} ${version} has no ${platformName(platform)} build; using ${platformName(build.platform)}, which runs under emulation${platform.os === 'darwin' ? ' (Rosetta 2)' : ''}.`,
+    );
+  }
+
+  const abandon = new AbortController();
+  const downloading = downloadBuild(context, release, build, scratch, abandon.signal);
+  await Promise.race([Promise.allSettled([downloading]), sleep(HEAD_START_MS, undefined, { ref: false })]);
+  const authenticating = authenticate(context, release);
+  authenticating.catch(() => abandon.abort());
+  await Promise.allSettled([authenticating, downloading]);
+  const proof = await authenticating;
+  const archive = await downloading;
+  requireChecksum(release, archive);
+
+  const path = join(target, programName(tool));
+  const program = await unpackProgram(tool, archive, path);
+  if (tool.releases.unversionedNames) {
+    const { requireReportedVersion } = await import('./reported-version.js');
+    await requireReportedVersion(context, tool, version, path);
+  }
+  return { proof, platform: build.platform, archive, program };
+}

@@ -1,0 +1,11 @@
+import { decodeText } from '../../base/text.js';
+
+/** File name to SHA-256, from the output of `sha256sum`. */
+export function parseChecksums(bytes: Buffer): Map<string, string> {
+  const sums = new Map<string, string>();
+  for (const line of decodeText(bytes).text.split(/[\r\n]/)) {
+    const [, hash, name] = /^([\da-f]{64})\s+\*?(?:\.\/)?(\S+)$/i.exec(line.trim()) ?? [];
+    if (hash && name) sums.set(name, hash.toLowerCase());
+  }
+  return sums;
+}

@@ -1,0 +1,60 @@
+import { TfxError } from '../errors.js';
+import { acceptedBy, constraintsOn } from './constraints.js';
+import { chooseEngine } from './engine.js';
+import { shimsUsedIn, usesTool } from './needs.js';
+import { findDefault, findRequest, versionVariable } from './request.js';
+import { resolveTool } from './resolve.js';
+import { variableOf } from '../config/definitions.js';
+import { installedVersions } from '../store/layout.js';
+import { refreshed } from '../base/context.js';
+import type { Context } from '../base/context.js';
+import type { Tool } from '../tools/index.js';
+import { ANY_STABLE, matchSpec } from '../version/spec.js';
+
+const NEEDS_INDEX = 'needs-index';
+
+/** A variable hides a pin or a default only in this shell, so what another shell would run counts too. */
+export function inAnyShell(context: Context, tool: Tool): Context[] {
+  const choosers = [
+    ...[variableOf('engine'), versionVariable(tool), ...tool.peerVersionVariables],
+    ...[variableOf(`${tool.name}_default`), ...tool.peerDefaultVariables],
+  ];
+  const env = Object.fromEntries(Object.entries(context.env).filter(([name]) => !choosers.includes(name)));
+  return choosers.some((name) => context.env[name]) ? [context, refreshed({ ...context, env })] : [context];
+}
+
+export function defaultVersion(context: Context, tool: Tool): string | undefined {
+  const spec = findDefault(context, tool, context.cwd)?.spec;
+  return spec && matchSpec(spec, installedVersions(context, tool))[0];
+}
+
+export function isUsedIn(context: Context, tool: Tool, folder: string): boolean {
+  return (
+    usesTool(context, tool, folder) ||
+    chooseEngine(context, folder, false).engine === tool ||
+    shimsUsedIn(context, folder).includes(tool.name)
+  );
+}
+
+/** The version of a tool that a folder runs, found without the network. */
+export async function neededVersion(
+  context: Context,
+  tool: Tool,
+  folder: string,
+): Promise<string | undefined> {
+  if (!isUsedIn(context, tool, folder)) return undefined;
+  const beforeIndex = (): never => {
+    throw new TfxError(NEEDS_INDEX, 'Only the index can tell.');
+  };
+  try {
+    return (await resolveTool(context, tool, folder, { beforeIndex })).version;
+  } catch (error) {
+    if (!(error instanceof TfxError) || error.code !== NEEDS_INDEX) throw error;
+    // As with `min-required`: if the index's answer is installed, it is the best that is.
+    const accepted = acceptedBy(
+      constraintsOn(context, tool, folder).requirements,
+      installedVersions(context, tool),
+    );
+    return matchSpec(findRequest(context, tool, folder)?.spec ?? ANY_STABLE, accepted)[0];
+  }
+}

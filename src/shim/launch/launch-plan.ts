@@ -1,0 +1,140 @@
+import { isAbsolute } from 'node:path';
+import { TfxError } from '../../errors.js';
+import type { Finding } from '../../errors.js';
+import { CONFIG_FLAG_VARIABLE } from '../../tools/terragrunt/unit.js';
+import { foreignLockWarning } from '../../resolve/engine.js';
+import { ensureInstalled } from '../../install/ensure.js';
+import { IDENTIFYING_VARIABLE } from '../../resolve/identify.js';
+import { usesTool } from '../../resolve/needs.js';
+import type { Resolution } from '../../resolve/resolution.js';
+import { resolveShim } from '../../resolve/resolve.js';
+import { isQuiet, isSwitchedOn } from '../../config/settings.js';
+import { lastUsedFile } from '../../store/last-used.js';
+import { refreshed } from '../../base/context.js';
+import type { Context } from '../../base/context.js';
+import { isEngine } from '../../tools/index.js';
+import type { ShimName, Tool } from '../../tools/index.js';
+import { runsRegardless } from './call.js';
+import type { Call } from './call.js';
+import { errandOfTf, terragruntVariables } from './terragrunt.js';
+import type { Errand } from './terragrunt.js';
+
+export interface LaunchRequest {
+  shim: ShimName;
+  call: Call;
+  /** A program, not a person, is asking for the version, and may parse both streams. */
+  isProbe: boolean;
+  /** Called before the network is used. */
+  beforeNetwork: () => void;
+}
+
+/** What to run. It holds for every command in the folder, so that one memo serves them all. */
+export interface LaunchPlan {
+  /** Its view holds everything that the plan rests on. */
+  context: Context;
+  program: string;
+  variables: Record<string, string>;
+  warnings: Finding[];
+  /** Further warnings for `init`. */
+  initWarnings: Finding[];
+  /** A file to touch, for `tfx prune`. */
+  lastUsed?: string;
+}
+
+/** Terragrunt's `--config` is read from the environment, as the `tf` shim will have to read it. */
+export function contextFor(context: Context, shim: ShimName, { config }: Call): Context {
+  const isSame = shim !== 'terragrunt' || context.view.variable(CONFIG_FLAG_VARIABLE) === config;
+  return isSame
+    ? context
+    : refreshed({ ...context, env: { ...context.env, [CONFIG_FLAG_VARIABLE]: config } });
+}
+
+/** The real path of the folder that a call is about. */
+export function calledFolder({ view, cwd }: Context, shim: ShimName, call: Call): string {
+  const fromVariable = (): string | undefined =>
+    view.variable('TG_WORKING_DIR') ?? view.variable('TERRAGRUNT_WORKING_DIR');
+  const named = call.folder ?? (shim === 'terragrunt' ? fromVariable() : undefined);
+  if (view.realpath(cwd) === undefined) {
+    throw new TfxError('no-working-directory', `Cannot read the working directory, ${cwd}.`, {
+      hint: 'Check that you may enter each folder above it, and that their names are valid UTF-8.',
+    });
+  }
+  // Not `join`, which would take `link/..` for `.`. A missing folder is for the program to complain of.
+  const path = named && (isAbsolute(named) ? named : `${cwd}/${named}`);
+  return (path && view.kind(path) === 'directory' && view.realpath(path)) || cwd;
+}
+
+function checkMayInstall(
+  context: Context,
+  request: LaunchRequest,
+  folder: string,
+  tool: Tool,
+  version?: string,
+): void {
+  const missing = version
+    ? `${tool.title} ${version} is not installed`
+    : `No ${tool.title} that fits is installed`;
+  const hint = `Run \`tfx install ${tool.name}${version ? ` ${version}` : ''}\`.`;
+  // Terragrunt tries `tofu -version` everywhere.
+  if (request.isProbe && isEngine(tool) && !usesTool(context, tool, folder)) {
+    throw new TfxError('not-installed', `${missing}, and this folder does not use it.`, { hint });
+  }
+  if (version && !isSwitchedOn(context, 'auto_install', true)) {
+    throw new TfxError('not-installed', `${missing}, and automatic installs are off.`, { hint });
+  }
+  request.beforeNetwork();
+}
+
+export async function planFor(context: Context, resolution: Resolution, folder: string): Promise<LaunchPlan> {
+  const { tool, path } = resolution;
+  // A shell that cannot `exec` ends with a status of its own.
+  if (resolution.installed && !context.view.isExecutable(path)) {
+    throw new TfxError('not-executable', `Cannot run ${path}.`, {
+      hint: 'Check its permissions, and that its file system is not mounted noexec.',
+    });
+  }
+  const lock = isEngine(tool) ? foreignLockWarning(context, tool, folder) : undefined;
+  const isMuted = (lock !== undefined || resolution.warnings.length > 0) && isQuiet(context);
+  return {
+    context,
+    program: path,
+    variables: isEngine(tool) ? {} : await terragruntVariables(context, folder),
+    warnings: isMuted ? [] : resolution.warnings,
+    initWarnings: isMuted || !lock ? [] : [lock],
+    lastUsed: lastUsedFile(context, resolution),
+  };
+}
+
+/** Decides what a shim runs, and installs it if need be. */
+export async function planLaunch(
+  context: Context,
+  request: LaunchRequest,
+  isFirstLook = true,
+): Promise<LaunchPlan> {
+  if (context.view.variable(IDENTIFYING_VARIABLE)) {
+    throw new TfxError('shim-loop', 'A program on PATH leads back to this shim.');
+  }
+  const called = calledFolder(context, request.shim, request.call);
+  const errand: Errand =
+    request.shim === 'tf'
+      ? await errandOfTf(context, called, request.call)
+      : { shim: request.shim, folder: called };
+  const { shim, folder, program } = errand;
+  if (program) return { context, program, variables: {}, warnings: [], initWarnings: [] };
+
+  const resolution = await resolveShim(context, shim, folder, {
+    lenient: runsRegardless(request.call),
+    beforeIndex: (tool) => checkMayInstall(context, request, folder, tool),
+  });
+  if (resolution.installed) return planFor(context, resolution, folder);
+
+  checkMayInstall(context, request, folder, resolution.tool, resolution.version);
+  await ensureInstalled(context, resolution);
+  // A second look finds it in the store, which gives a plan that a memo can hold.
+  return isFirstLook ? planLaunch(refreshed(context), request, false) : planFor(context, resolution, folder);
+}
+
+/** The warnings that this one call shows. */
+export function warningsFor(plan: LaunchPlan, { command }: Call): Finding[] {
+  return command === 'init' ? [...plan.warnings, ...plan.initWarnings] : plan.warnings;
+}

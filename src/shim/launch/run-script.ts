@@ -1,0 +1,42 @@
+import type { Finding } from '../../errors.js';
+import { colorsFor, formatWarning } from '../../base/reporter.js';
+import { shellQuote } from '../../base/shell-quote.js';
+import { VERSION_FLAGS } from './call.js';
+import type { LaunchPlan } from './launch-plan.js';
+
+/**
+ * The shell code that ends a shim by becoming the program. `restored` holds whole NAME=value entries
+ * that the shell dropped.
+ */
+export function execScript({ program, variables, lastUsed }: LaunchPlan, restored: string[] = []): string {
+  // `env` would take a path that holds "=" for one more variable.
+  const throughEnv = [
+    '/usr/bin/env',
+    '--',
+    ...restored,
+    ...(program.includes('=') ? ['nice', '-n', '0'] : []),
+  ];
+  return [
+    ...(lastUsed ? [`true 2>/dev/null >${shellQuote(lastUsed)}`] : []),
+    ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
+    `exec ${[...(restored.length > 0 ? throughEnv : []), program].map(shellQuote).join(' ')} "$@"`,
+  ].join('\n');
+}
+
+export function warningText(findings: Finding[], cwd: string): string {
+  // A memo cannot know where stderr will lead, so shims use no colour.
+  return [...new Set(findings.map((finding) => formatWarning(finding, cwd, colorsFor({}, false))))].join('');
+}
+
+/** The bash that shows a plan's warnings on a warm call, as the launcher does on a cold one. */
+export function warningScript({ warnings, initWarnings, context }: LaunchPlan): string {
+  if (warnings.length + initWarnings.length === 0) return '';
+  const show = (findings: Finding[]): string =>
+    `printf %s ${shellQuote(warningText(findings, context.cwd))} >&2`;
+  return [
+    `for _tfx_word; do case $_tfx_word in ${VERSION_FLAGS.join('|')}) _tfx_command=version ;; esac; done`,
+    ...(warnings.length > 0 ? [`[[ $_tfx_command == version && ! -t 2 ]] || ${show(warnings)}`] : []),
+    ...(initWarnings.length > 0 ? [`[[ $_tfx_command != init ]] || ${show(initWarnings)}`] : []),
+    '',
+  ].join('\n');
+}

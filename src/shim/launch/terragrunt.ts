@@ -1,0 +1,99 @@
+import { isAbsolute, join, resolve } from 'node:path';
+import { TfxError } from '../../errors.js';
+import { pinFiles } from '../../project/pins/pins.js';
+import { scopeOf, treatAsDownloadedFor } from '../../project/scope.js';
+import { CONFIG_FLAG_VARIABLE, readTerragruntUnit } from '../../tools/terragrunt/unit.js';
+import { PROJECT_FILE } from '../../config/files.js';
+import type { Context } from '../../base/context.js';
+import { ENGINES, SHIM_NAMES } from '../../tools/index.js';
+import type { ShimName } from '../../tools/index.js';
+import type { Call } from './call.js';
+
+// The second is what older Terragrunts call it.
+const BINARY_VARIABLES = ['TG_TF_PATH', 'TERRAGRUNT_TFPATH'];
+
+/** Holds the folder that Terragrunt was started for. It tells `tf` that no user chose it. */
+const HANDED_OVER = '_TFX_TERRAGRUNT_FOLDER';
+
+/** Terragrunt asks the engine's version once for all units in which the files listed here are alike. */
+const VERSION_FILES_VARIABLE = 'TG_VERSION_MANAGER_FILE_NAME';
+const PIN_FILES = [...new Set(ENGINES.flatMap(pinFiles).map(([name]) => name)), PROJECT_FILE];
+const VERSION_FILES = [
+  'terragrunt.hcl',
+  ...['', '../', '../../', '../../../'].flatMap((up) => PIN_FILES.map((name) => up + name)),
+];
+
+/** Terragrunt leaves this in each folder that it copies a module to. */
+const COPY_MARK = '.terragrunt-module-manifest';
+
+/**
+ * Terragrunt prefers a `tofu` on PATH, and with our shims there always is one. Handing it `tf` gives each
+ * unit its own engine instead.
+ */
+export async function terragruntVariables(context: Context, folder: string): Promise<Record<string, string>> {
+  const { view, paths } = context;
+  const shim = join(paths.shims, process.platform === 'win32' ? 'tf.cmd' : 'tf');
+  // TFX_HOME may name a home that has no shims yet.
+  if (!view.isExecutable(shim)) await (await import('../setup/write.js')).writeShims(context);
+  // A hook may start Terragrunt again, with the variables that were set here.
+  const isNested = view.variable(HANDED_OVER) !== undefined;
+  if (!isNested && BINARY_VARIABLES.some((name) => view.variable(name))) return {};
+  const run = { [HANDED_OVER]: folder, [CONFIG_FLAG_VARIABLE]: view.variable(CONFIG_FLAG_VARIABLE) ?? '' };
+  if (isNested) return run;
+  if (readTerragruntUnit(view, folder)?.binary) return {};
+  return {
+    ...Object.fromEntries(BINARY_VARIABLES.map((name) => [name, shim])),
+    [VERSION_FILES_VARIABLE]: view.variable(VERSION_FILES_VARIABLE) ?? VERSION_FILES.join(),
+    ...run,
+  };
+}
+
+/** What a call of `tf` stands for: a shim in a folder, or a program that the unit names. */
+export interface Errand {
+  shim: ShimName;
+  folder: string;
+  program?: string;
+}
+
+/**
+ * The variables above overrule each unit's `terraform_binary`. So `tf` honours that itself, but only under
+ * Terragrunt, which would have run the same program.
+ */
+function unitsChoice(context: Context, folder: string): Pick<Errand, 'shim' | 'program'> {
+  const binary = readTerragruntUnit(context.view, scopeOf(context, folder).anchor)?.binary;
+  if (!binary) return { shim: 'tf' };
+  const { value, file, line } = binary;
+  if (value === undefined) {
+    throw new TfxError(
+      'terraform-binary-unknown',
+      'tfx cannot work out this terraform_binary in a run over many units.',
+      {
+        file,
+        line,
+        hint: 'Write it as plain text, or run Terragrunt in the unit itself.',
+      },
+    );
+  }
+  const shim = SHIM_NAMES.find((name) => value === name || value === join(context.paths.shims, name));
+  if (shim) return { shim };
+  return { shim: 'tf', program: isAbsolute(value) || /[/\\]/.test(value) ? resolve(folder, value) : value };
+}
+
+export async function errandOfTf(context: Context, called: string, call: Call): Promise<Errand> {
+  const { view } = context;
+  const startedIn = view.variable(HANDED_OVER);
+  if (!startedIn) return { shim: 'tf', folder: called };
+
+  let folder = called;
+  const { anchor } = scopeOf(context, called);
+  if (anchor === called && view.kind(join(called, COPY_MARK)) === 'file') {
+    const { unitOfCopy } = await import('./terragrunt-units.js');
+    treatAsDownloadedFor(context, called, await unitOfCopy(context, called, startedIn));
+  } else if (!readTerragruntUnit(view, anchor)) {
+    // A run over many units starts by asking the version at the top, where no engine may be wanted at all.
+    view.markUnrepeatable();
+    const { unitsBelow } = await import('./terragrunt-units.js');
+    if (call.asksVersion) [folder = called] = await unitsBelow(context, called);
+  }
+  return { ...unitsChoice(context, folder), folder };
+}

@@ -1,0 +1,126 @@
+import { lstatSync, rmSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { TfxError } from '../../errors.js';
+import type { Context } from '../../base/context.js';
+import { decodeText, encodeText, lineEndOf } from '../../base/text.js';
+import { writeAtomically } from '../../base/write-file.js';
+import { SHELLS } from './shells.js';
+import type { Shell } from './shells.js';
+
+const BEGIN = '# >>> tfx >>>';
+const END = '# <<< tfx <<<';
+// It takes the line end before it along, so removing the block restores a file that had no final one.
+const BLOCK = new RegExp(`(?:\\r\\n(?=${BEGIN}\\r)|\\n|^)${BEGIN}\\r?\\n[^]*?${END}(?:\\r?\\n|$)`);
+
+/** The lines that put the shims on PATH. */
+export function activationLines({ paths }: Context, shell: Shell): string[] {
+  if (paths.shims.includes(delimiter)) {
+    throw new TfxError(
+      'invalid-setting',
+      `${paths.shims} cannot be on PATH, since it holds "${delimiter}".`,
+      {
+        hint: 'Set TFX_HOME to a folder without one.',
+      },
+    );
+  }
+  const home = paths.home ? [shell.setVariable('TFX_HOME', paths.home)] : [];
+  return [...home, shell.prependToPath(paths.shims)];
+}
+
+/**
+ * Windows has two PowerShells, each with its own folder in Documents, which OneDrive may have moved.
+ * The one that is running puts the Modules in its folder first on PSModulePath.
+ */
+function windowsPowershellFolders({ env, paths }: Context): string[] {
+  const running = (env.PSModulePath ?? '')
+    .split(';')
+    .filter((path) => path.startsWith(paths.userHome) && /PowerShell.Modules$/i.test(path));
+  const usual = ['PowerShell', 'WindowsPowerShell'].map((name) => join(paths.userHome, 'Documents', name));
+  return [...running.map((path) => dirname(path)), ...usual];
+}
+
+/** The files that may hold the block, the one to write first. */
+function profilesOf(context: Context, shell: Shell): string[] {
+  const { env, paths, view } = context;
+  const inHome = (name: string): string => join(paths.userHome, name);
+  const configHome = env.XDG_CONFIG_HOME || inHome('.config');
+  const powershellFolders =
+    process.platform === 'win32' ? windowsPowershellFolders(context) : [join(configHome, 'powershell')];
+  // macOS opens every terminal as a login shell, and bash then reads only the first of these that exists.
+  const loginProfiles = ['.bash_profile', '.bash_login', '.profile'].map(inHome);
+  const macProfiles = (): string[] => [
+    ...loginProfiles.filter((path) => view.kind(path) === 'file'),
+    ...loginProfiles,
+  ];
+  return {
+    bash: process.platform === 'darwin' ? macProfiles() : [inHome('.bashrc')],
+    zsh: [join(env.ZDOTDIR || paths.userHome, '.zshrc'), inHome('.zshrc')],
+    sh: [inHome('.profile')],
+    fish: [join(configHome, 'fish', 'config.fish')],
+    powershell: powershellFolders.map((folder) => join(folder, 'Microsoft.PowerShell_profile.ps1')),
+    cmd: [],
+  }[shell.name];
+}
+
+/** Returns whether the file changed. */
+async function editProfile(
+  { view }: Context,
+  path: string,
+  change: (text: string) => string,
+): Promise<boolean> {
+  const before = view.read(path) ?? Buffer.alloc(0);
+  const decoded = decodeText(before);
+  // Latin-1 keeps every byte of a profile that is not valid UTF-8.
+  const isBytes = decoded.encoding === 'utf-8';
+  const text = isBytes ? before.toString('latin1') : decoded.text;
+  if (text.includes(BEGIN) !== BLOCK.test(text)) {
+    throw new TfxError('broken-profile', `The block that starts with "${BEGIN}" has no end.`, {
+      file: path,
+      hint: 'Remove what is left of it, and run this again.',
+    });
+  }
+  const changed = change(isBytes ? text : Buffer.from(text).toString('latin1'));
+  const bytes = Buffer.from(changed, 'latin1');
+  const after = isBytes ? bytes : encodeText({ ...decoded, text: bytes.toString() });
+  if (after.equals(before)) return false;
+  // Only a file that tfx made starts with the block.
+  if (after.length === 0 && text.startsWith(BEGIN) && !lstatSync(path).isSymbolicLink()) rmSync(path);
+  else await writeAtomically(path, after);
+  return true;
+}
+
+/** Adds tfx's block to the end of a shell's profile, or brings the one that is there up to date. */
+export async function addToProfile(
+  context: Context,
+  shell: Shell,
+): Promise<{ path: string; changed: boolean }> {
+  const [path] = profilesOf(context, shell);
+  if (!path) {
+    throw new TfxError('no-profile', `${shell.name} has no profile.`, {
+      hint: `Add ${context.paths.shims} to the start of Path in the system's environment settings.`,
+    });
+  }
+  const changed = await editProfile(context, path, (text) => {
+    // The other shells would take a carriage return for part of PATH.
+    const lineEnd = shell.name === 'powershell' && text.replace(BLOCK, '').includes('\r\n') ? '\r\n' : '\n';
+    const lines = [BEGIN, ...activationLines(context, shell), END, ''].join(lineEnd);
+    const block = Buffer.from(lines).toString('latin1');
+    if (BLOCK.test(text)) return text.replace(BLOCK, (old) => old.slice(0, old.indexOf(BEGIN)) + block);
+    return context.view.kind(path) === 'absent' ? block : text + lineEnd + block;
+  });
+  return { path, changed };
+}
+
+/** Takes the block out of every shell's profile. Returns the files that had one. */
+export async function removeFromProfiles(context: Context): Promise<string[]> {
+  const restored: string[] = [];
+  for (const path of new Set(SHELLS.flatMap((shell) => profilesOf(context, shell)))) {
+    const withoutBlock = (text: string): string =>
+      text.replace(BLOCK, (block: string, offset: number) => {
+        const joinsTwoLines = offset > 0 && text[offset - 1] !== '\n' && offset + block.length < text.length;
+        return joinsTwoLines ? lineEndOf(text) : '';
+      });
+    if (await editProfile(context, path, withoutBlock)) restored.push(path);
+  }
+  return restored;
+}

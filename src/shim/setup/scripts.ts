@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { packageFile } from '../../base/own-files.js';
+import { shellQuote } from '../../base/shell-quote.js';
+import type { ShimName } from '../../tools/index.js';
+import { SHIM_FORMAT, SHIM_MARK } from './format.js';
+
+/** What is written into every shim. */
+export interface ShimSettings {
+  node: string;
+  launcher: string;
+  /** Stands in for TFX_HOME when that is unset; may be empty. */
+  home: string;
+}
+
+export const HEADING = `${SHIM_MARK}, format ${SHIM_FORMAT}. Do not edit: tfx setup rewrites it.`;
+
+/** Bash reads every byte of a shim on every call, so comments and indents stay behind. */
+function template(name: string): string {
+  return readFileSync(packageFile('bin', name), 'utf8').replace(/^ *(#.*\n|\n)?/gm, '');
+}
+
+function assignments(values: Record<string, string>): string {
+  const words = Object.entries(values).map(([name, value]) => `_tfx_${name}=${shellQuote(value)}`);
+  return `${words.join(' ')}\n`;
+}
+
+/** With -p, bash runs no $BASH_ENV and imports no functions or options. Other shells always ask Node. */
+export function posixShim(shim: ShimName, settings: ShimSettings, shell: string, memos: string): string {
+  const start = basename(shell).startsWith('bash')
+    ? `#!${shell} -p\n# ${HEADING}\n${assignments({ shim, memos })}${template('shim.bash')}`
+    : `#!${shell}\n# ${HEADING}\n${assignments({ shim, memo: '', shell: 'sh' })}`;
+  return start + assignments({ ...settings }) + template('shim.sh');
+}

@@ -1,0 +1,50 @@
+import { findingFrom, TfxError, warning } from '../errors.js';
+import type { Finding, Place } from '../errors.js';
+import { parseJson } from '../hcl/json.js';
+import { parseNative } from '../hcl/native.js';
+import type { Document } from '../hcl/syntax.js';
+import { decodeText, lineFinder } from '../base/text.js';
+import type { View } from '../base/recorder.js';
+
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+/** A parsed file of HCL, in either syntax. */
+export interface SourceFile extends Document {
+  path: string;
+  text: string;
+  placeOf(at: { start: number }): Required<Place>;
+}
+
+function parseSource(path: string, bytes: Buffer): SourceFile {
+  const { text } = decodeText(bytes);
+  const lineAt = lineFinder(text);
+  // A CLI configuration may be JSON under any name.
+  const document = path.endsWith('.json') || /^\s*\{\s*"/.test(text) ? parseJson(text) : parseNative(text);
+  return { ...document, path, text, placeOf: ({ start }) => ({ file: path, line: lineAt(start) }) };
+}
+
+/** Undefined for a file that is absent or holds none of `words`. Throws when it is unreadable or too large. */
+export function readSource(view: View, path: string, words?: readonly string[]): SourceFile | undefined {
+  // JSON can spell any word with escapes.
+  const wanted = words && path.endsWith('.json') ? [...words, '\\u00'] : words;
+  const bytes = wanted ? view.readIfMentions(path, wanted, MAX_FILE_BYTES) : view.read(path, MAX_FILE_BYTES);
+  return bytes && view.once(`source ${path}`, () => parseSource(path, bytes));
+}
+
+/** Turns a file that cannot be read into a warning: the engine has the last word on it. */
+export function orWarn<T>(warnings: Finding[], read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof TfxError)) throw error;
+    warnings.push(findingFrom(error));
+    return undefined;
+  }
+}
+
+/** Says what a syntax error keeps tfx from knowing. */
+export function syntaxWarning(file: SourceFile, consequence: string): Finding[] {
+  if (!file.problem) return [];
+  const message = `This file cannot be read in full (${file.problem.message}), so ${consequence}.`;
+  return [warning('module-unreadable', message, file.placeOf({ start: file.problem.offset }))];
+}

@@ -1,0 +1,35 @@
+import type { Tool } from '../tool.js';
+
+export const terragrunt: Tool = {
+  name: 'terragrunt',
+  title: 'Terragrunt',
+  aliases: ['tg'],
+  versionFile: '.terragrunt-version',
+  pluginNames: ['terragrunt', 'gruntwork-io/terragrunt'],
+  peerVersionVariables: ['TG_VERSION', 'TGENV_TERRAGRUNT_VERSION'],
+  peerDefaultVariables: ['TG_DEFAULT_VERSION'],
+  banner: /^terragrunt version v?(\S+)/m,
+  releases: {
+    index: 'https://api.github.com/repos/gruntwork-io/terragrunt/releases',
+    downloads: 'https://github.com/gruntwork-io/terragrunt/releases/download/',
+    repository: 'gruntwork-io/terragrunt',
+    mirrorFolder: '',
+    indexName: 'api.json',
+    folderPrefix: 'v',
+    oldest: '0.18.1',
+    checksumsName: () => 'SHA256SUMS',
+    buildNames(_version, { os, arch }) {
+      const program = `terragrunt_${os}_${arch}${os === 'windows' ? '.exe' : ''}`;
+      return [`${program}.tar.gz`, `${program}.zip`, program];
+    },
+    unversionedNames: true,
+    signatureSuffixes: ['.gpgsig'],
+    signedFrom: '0.98.0',
+    key: {
+      owner: 'Gruntwork',
+      fingerprint: '68C80F86DF98E710C0F22E2E577774ACA847CC49',
+      url: 'https://gruntwork.io/.well-known/pgp-key.txt',
+    },
+    peer: { prefix: 'TG_' },
+  },
+};

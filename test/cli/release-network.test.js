@@ -1,0 +1,193 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { test } from 'node:test';
+import { proxyFor } from '../../dist/net/proxy.js';
+import { bulkyStandIn, installing } from '../support/installing.js';
+import { startMirror, startServer } from '../support/mirror.js';
+import { until } from '../support/sandbox.js';
+
+const bulky = () => ({ terraform: [{ version: '1.5.7', content: bulkyStandIn('terraform', '1.5.7') }] });
+const basic = (text) => `Basic ${Buffer.from(text).toString('base64')}`;
+
+/** Hands the requests for the archive to `handlers` in turn, and then serves it. Returns their headers. */
+function onArchive(mirror, ...handlers) {
+  const seen = [];
+  mirror.intercept = (request, response, serve) => {
+    if (!request.url.endsWith('.zip')) return serve();
+    seen.push(request.headers);
+    (handlers.shift() ?? serve)(request, response, readFileSync(mirror.path(request.url)));
+  };
+  return seen;
+}
+
+/** Sends the archive up to `end`, from where the client asked, and then hangs up or goes silent. */
+const upTo =
+  (end, then = 'hang up') =>
+  (request, response, bytes) => {
+    const start = Number(/\d+/.exec(request.headers.range ?? '0')[0]);
+    const range = start ? { 'content-range': `bytes ${start}-${bytes.length - 1}/${bytes.length}` } : {};
+    response.writeHead(start ? 206 : 200, {
+      'content-length': bytes.length - start,
+      etag: '"one"',
+      ...range,
+    });
+    response.write(bytes.subarray(start, end), () => then === 'hang up' && request.socket.end());
+  };
+const answer = (status, headers) => (_request, response) => response.writeHead(status, headers).end();
+
+test('a download resumes each time that it breaks, for as long as it advances', async (t) => {
+  const { mirror, install } = await installing(t, bulky());
+  const seen = onArchive(mirror, ...[1, 2, 3, 4, 5, 6].map((part) => upTo(part * 10_000)));
+  await install();
+  assert.deepEqual(
+    seen.slice(1).map(({ range }) => range),
+    [1, 2, 3, 4, 5, 6].map((part) => `bytes=${part}0000-`),
+  );
+  assert.equal(seen[1]['if-range'], '"one"');
+});
+
+test('a download that stalls is resumed after the timeout', async (t) => {
+  const { mirror, install } = await installing(t, bulky());
+  const seen = onArchive(mirror, upTo(10_000, 'go silent'));
+  await install({ TFX_TIMEOUT: '2' });
+  assert.equal(seen[1].range, 'bytes=10000-');
+});
+
+for (const [name, second] of Object.entries({
+  'ignores the range': (_request, response, bytes) => response.end(bytes),
+  'refuses the range': answer(416),
+  'sends another range': (_request, response, bytes) =>
+    response
+      .writeHead(206, { 'content-range': `bytes 5-${bytes.length - 1}/${bytes.length}` })
+      .end(bytes.subarray(5)),
+})) {
+  test(`a download starts again when the server ${name}`, async (t) => {
+    const { mirror, install } = await installing(t, bulky());
+    const seen = onArchive(mirror, upTo(10_000), second);
+    await install();
+    assert.equal(seen[1].range, 'bytes=10000-');
+  });
+}
+
+test('passing failures are retried, but not for ever', async (t) => {
+  const { mirror, install, refused } = await installing(t);
+  const seen = onArchive(mirror, ...Array(9).fill(answer(503)));
+  await refused(/terraform_1\.5\.7_\w+\.zip: the server answered 503/);
+  assert.equal(seen.length, 4);
+  onArchive(mirror, answer(429, { 'retry-after': '3600' }));
+  await refused(/429/);
+  onArchive(mirror, answer(502), (request) => request.socket.destroy(), answer(429, { 'retry-after': '0' }));
+  await install();
+});
+
+test('a silent server, a closed port and an oversized file each fail with the address', async (t) => {
+  const { mirror, refused } = await installing(t);
+  onArchive(mirror, (_request, response) =>
+    response.writeHead(200, { 'content-length': 2 ** 31 }).write('x'),
+  );
+  await refused(/\.zip is larger than the limit of 1024 MiB/);
+  mirror.intercept = (_request, response) => response.end(Buffer.alloc(2 << 20));
+  await refused(/SHA256SUMS is larger than the limit of 1 MiB/);
+  mirror.intercept = () => {};
+  await refused(/SHA256SUMS: no \w+ within 0\.3 s[^]*TFX_TIMEOUT/, { TFX_TIMEOUT: '0.3' });
+  await mirror.stop();
+  await refused(/Cannot fetch http:\/\/127\.0\.0\.1:\d+\/terraform\/.*: the connection was refused/);
+});
+
+test('a host that takes no connection fails after four seconds, with no retry', async (t) => {
+  const { box, refused } = await installing(t);
+  // Once the queue of a server that never accepts is full, further connections hang.
+  const deaf = `const server = net.createServer().listen({ host: '127.0.0.1', port: 0, backlog: 1 }, () => {
+    fs.writeSync(1, String(server.address().port));
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60_000);
+  })`;
+  const { child, output } = box.start(process.execPath, ['-e', deaf]);
+  await until(() => output.stdout, 'the port');
+  const queue = [1, 2, 3, 4].map(() => connect(Number(output.stdout), '127.0.0.1').on('error', () => {}));
+  t.after(() => child.kill('SIGKILL') && queue.forEach((socket) => socket.destroy()));
+  await refused(/no connection within 4 s/, { TFX_MIRROR: `http://127.0.0.1:${output.stdout}` });
+});
+
+test('a bad signature does not wait for the download', async (t) => {
+  const { mirror, release, refused } = await installing(t, bulky());
+  mirror.write({ [release.signatures[0]]: 'none' });
+  onArchive(mirror, upTo(10_000, 'go silent'));
+  await refused(/not a PGP signature/, { TFX_TIMEOUT: '3600' });
+});
+
+for (const [kind, expected, envFor] of [
+  ['basic', basic('me:s3cret@/'), (url) => ({ TFX_MIRROR: url.replace('//', '//me:s3cret%40%2F@') })],
+  ['bearer', 'Bearer s3cret', () => ({ TFX_MIRROR_TOKEN: 'other', TFX_TERRAFORM_MIRROR_TOKEN: 's3cret\n' })],
+]) {
+  test(`${kind} credentials reach the mirror, but no other host, message or receipt`, async (t) => {
+    const { mirror, install, refused, receipt } = await installing(t);
+    const elsewhere = [];
+    const storage = await startServer(t, (request, response) => {
+      elsewhere.push(request.headers.authorization);
+      response.end(readFileSync(mirror.path(request.url.replace('/moved', ''))));
+    });
+    mirror.intercept = (request, response) => {
+      if (request.headers.authorization !== expected) return response.writeHead(401).end();
+      const location = request.url.startsWith('/moved') ? storage.url + request.url : `/moved${request.url}`;
+      response.writeHead(302, { location }).end();
+    };
+    await refused(/401 Unauthorized[^]*TFX_MIRROR_TOKEN/);
+    const denied = await refused(/401/, {
+      TFX_MIRROR: `${mirror.url.replace('//', '//me:s3cret@')}?key=s3cret`,
+    });
+    const { stdout, stderr } = await install(envFor(mirror.url));
+    assert.deepEqual(elsewhere, [undefined, undefined, undefined]);
+    assert.doesNotMatch(denied.stderr + stdout + stderr + JSON.stringify(receipt()), /s3cret/);
+  });
+}
+
+test('redirects end, and never lead to a file', async (t) => {
+  const { mirror, refused } = await installing(t);
+  mirror.intercept = (request, response) => response.writeHead(307, { location: request.url }).end();
+  await refused(/redirects without end/);
+  mirror.intercept = (request, response) =>
+    response.writeHead(302, { location: mirror.fileUrl + request.url }).end();
+  await refused(/redirects to something that is not HTTP/);
+});
+
+test('TFX_OFFLINE sends no request, and leaves file: mirrors working', async (t) => {
+  const { mirror, install, refused } = await installing(t);
+  await refused(/work offline/, { TFX_OFFLINE: '1' });
+  await install({ TFX_OFFLINE: '1', TFX_MIRROR: mirror.fileUrl });
+  assert.deepEqual(mirror.requests, []);
+});
+
+test("variables beat the user's config, and a tool's own mirror beats the shared one", async (t) => {
+  const { box, mirror, install } = await installing(t);
+  const unused = await startMirror(t);
+  box.write({ [`${box.tfxHome}/config.json`]: JSON.stringify({ terraform_mirror: unused.url }) });
+  await install();
+  await box.tfx(['uninstall', 'terraform', '1.5.7']);
+  await install({ TFX_MIRROR: unused.url, TFX_TERRAFORM_MIRROR: `${mirror.url}/` });
+  assert.deepEqual(unused.requests, []);
+});
+
+test('proxy variables are read as curl and Go read them', () => {
+  const via = (env, url = 'https://dl.example.test/') => proxyFor(env, new URL(url))?.host;
+  assert.equal(via({ HTTPS_PROXY: 'upper:1', https_proxy: 'lower:1' }), 'lower:1');
+  assert.equal(via({ HTTPS_PROXY: ' http://upper:1 ', https_proxy: '' }), 'upper:1');
+  assert.equal(via({ HTTPS_PROXY: 'secure:1' }, 'http://dl.example.test/'), undefined);
+  assert.throws(() => via({ HTTPS_PROXY: 'socks5://me:s3cret@host' }), {
+    message: /^HTTPS_PROXY is not the address of an HTTP proxy\.$/,
+  });
+  for (const [NO_PROXY, url, isExempt] of [
+    ['*', undefined, true],
+    ['other, EXAMPLE.test', undefined, true],
+    ['.example.test', undefined, true],
+    ['*.example.test:443', undefined, true],
+    ['example.test:8443', undefined, false],
+    ['ample.test,,', undefined, false],
+    ['10.0.0.0/8', 'https://10.1.2.3/', true],
+    ['10.0.0.0/8 11.0.0.0/99 2.3', 'https://11.1.2.3/', false],
+    ['::1', 'https://[::1]/', true],
+    ['fd00::/8', 'https://[fd00::7]/', true],
+  ]) {
+    assert.equal(via({ HTTPS_PROXY: 'proxy:1', NO_PROXY }, url), isExempt ? undefined : 'proxy:1', NO_PROXY);
+  }
+});

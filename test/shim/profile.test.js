@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { existsSync, lstatSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { addToProfile, removeFromProfiles } from '../../dist/shim/setup/profile.js';
+import { chooseShell } from '../../dist/shim/setup/shells.js';
+import { createContext } from '../../dist/base/context.js';
+import { failed, sandbox, succeeded, writeFiles } from '../support/sandbox.js';
+
+const ADD = ['setup', '--modify-profile', '--shell', 'bash'];
+const POWERSHELL_PROFILE = '.config/powershell/Microsoft.PowerShell_profile.ps1';
+
+test('adding twice equals adding once, and undoing restores every byte', async (t) => {
+  const box = sandbox(t);
+  const context = () => createContext({ env: box.env, cwd: box.project });
+  const text = fc
+    .array(fc.constantFrom('alias a=b', '\n', '\r\n', '\r', ' ', 'é', '$&'))
+    .map((parts) => parts.join(''));
+  const saved = fc.oneof(
+    text.chain((each) =>
+      fc.constantFrom(Buffer.from(each), Buffer.from(each, 'latin1'), Buffer.from(`\uFEFF${each}`)),
+    ),
+    text.map((each) => Buffer.from(`\uFEFF${each}`, 'utf16le')),
+  );
+  const profile = fc.constantFrom(['zsh', '.zshrc'], ['powershell', POWERSHELL_PROFILE]);
+  const property = fc.asyncProperty(profile, saved, async ([shell, name], bytes) => {
+    writeFiles(box.home, { [name]: bytes });
+    assert.ok((await addToProfile(context(), chooseShell({}, shell))).changed);
+    assert.ok(!(await addToProfile(context(), chooseShell({}, shell))).changed);
+    await removeFromProfiles(context());
+    assert.deepEqual(readFileSync(join(box.home, name)), bytes);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 150, examples: [[['zsh', '.zshrc'], Buffer.alloc(0)]] });
+});
+
+test('undo removes a profile that tfx made, and keeps later lines and links', async (t) => {
+  const box = sandbox(t);
+  const [path] = (await box.json(ADD)).profiles;
+  succeeded(await box.tfx(['setup', '--undo']));
+  assert.ok(!existsSync(path));
+
+  writeFiles(box.home, { 'dotfiles/rc': 'first' });
+  symlinkSync('dotfiles/rc', path);
+  succeeded(await box.tfx(ADD));
+  writeFileSync(path, 'last\n', { flag: 'a' });
+  succeeded(await box.tfx(['setup', '--undo']));
+  assert.equal(readFileSync(path, 'utf8'), 'first\nlast\n');
+  assert.ok(lstatSync(path).isSymbolicLink());
+});
+
+test('what cannot be done safely is refused', async (t) => {
+  const box = sandbox(t);
+  failed(await box.tfx(['env'], { env: { TFX_HOME: join(box.root, 'a:b') } }), /cannot be on PATH/);
+  const [path] = (await box.json(ADD)).profiles;
+  writeFileSync(path, '# >>> tfx >>>\nmine\n');
+  failed(await box.tfx(['setup', '--undo']), /has no end/);
+});
+
+test("the line to run names its shell where that is not the user's own", async (t) => {
+  const box = sandbox(t, { env: { SHELL: '/usr/bin/fish', PATH: '/usr/bin:/bin' } });
+  assert.match((await box.tfx(ADD)).stderr, /eval "\$\(tfx env --shell bash\)"/);
+});
