@@ -12,7 +12,7 @@ inputs:
   terragrunt_version:
     description: A version or range of Terragrunt. By default, it is installed where the project uses it.
   working-directory:
-    description: The folder of the root module, from the workspace.
+    description: The directory of the root module, from the workspace.
     default: '.'
   recursive:
     description: Set up every root in and below the working directory.
@@ -21,7 +21,7 @@ inputs:
     description: Keep the installed versions in GitHub's cache between runs.
     default: 'false'
   mirror:
-    description: The URL of a folder made by `tfx mirror`, to use in place of the vendors' servers.
+    description: The URL of a directory made by `tfx mirror`, to use in place of the vendors' servers.
   strict:
     description: Fail on any finding of `tfx check`.
     default: 'false'
@@ -62,7 +62,7 @@ outputs:
     description: A key that changes with the platform and the installed versions.
     value: ${{ steps.install.outputs.cache-key }}
   cache-path:
-    description: The folder that holds the installed versions.
+    description: The directory that holds the installed versions.
     value: ${{ steps.install.outputs.cache-path }}
 
 # Inputs reach the scripts only as variables, so none can be read as code.

@@ -20,11 +20,14 @@ function save(cacheFile, script) {
 
 const isOwn = (path) => fs.existsSync(path) && fs.statSync(path).uid === process.geteuid?.();
 
-/** Runs a CommonJS file and gives its exports. The compiled code is kept in the first of `folders` that takes it. */
-function load(filename, encoding, folders, requireInFile) {
+/** Runs a CommonJS file and gives its exports. The compiled code is kept in the first of `directories` that takes it. */
+function load(filename, encoding, directories, requireInFile) {
   const { size, ctimeMs } = fs.statSync(filename);
-  const cacheFiles = folders.map((folder) =>
-    join(folder, `${basename(filename, '.cjs')}-${process.version}-${process.arch}-${size}-${ctimeMs}.cache`),
+  const cacheFiles = directories.map((directory) =>
+    join(
+      directory,
+      `${basename(filename, '.cjs')}-${process.version}-${process.arch}-${size}-${ctimeMs}.cache`,
+    ),
   );
   const cacheFile = cacheFiles.find((path) => fs.existsSync(path));
   const source = `(function (exports, require, module, __filename) {${fs.readFileSync(filename, encoding)}\n})`;
@@ -36,15 +39,15 @@ function load(filename, encoding, folders, requireInFile) {
   return loaded.exports;
 }
 
-/** `spareFolder` serves where dist/ is another user's, as after `sudo npm install -g`. */
-module.exports = function runBundle(name, spareFolder) {
+/** `spareDirectory` serves where dist/ is another user's, as after `sudo npm install -g`. */
+module.exports = function runBundle(name, spareDirectory) {
   // Node's own warnings, such as 20.18's on Ed25519 keys, would break the silence of a version probe.
   process.removeAllListeners('warning');
   const dist = join(__dirname, '..', 'dist');
-  const folders = spareFolder && isOwn(spareFolder) ? [dist, spareFolder] : [dist];
+  const directories = spareDirectory && isOwn(spareDirectory) ? [dist, spareDirectory] : [dist];
   // Of the libraries outside the bundle, this one is large and in every install. It needs only Node's own modules.
   let openpgp;
   const requireInBundle = (id) =>
-    id === 'openpgp' ? (openpgp ??= load(require.resolve(id), 'utf8', folders, require)) : require(id);
-  load(join(dist, `${name}.cjs`), 'latin1', folders, requireInBundle);
+    id === 'openpgp' ? (openpgp ??= load(require.resolve(id), 'utf8', directories, require)) : require(id);
+  load(join(dist, `${name}.cjs`), 'latin1', directories, requireInBundle);
 };

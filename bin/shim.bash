@@ -12,7 +12,7 @@ for _tfx_word; do
       ;;
   esac
 done
-# Names may collide: each memo checks that it is for this folder.
+# Names may collide: each memo checks that it is for this directory.
 _tfx_memo=$PWD$_tfx_chdir
 [[ ${#_tfx_memo} -le 200 ]] || _tfx_memo=${_tfx_memo: -200}
 _tfx_memo=$_tfx_memos/$_tfx_shim${_tfx_memo//\//%}

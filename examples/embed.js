@@ -1,4 +1,4 @@
-// Runs the engine that a folder asks for, if its policy allows: node embed.js <folder> [arguments...]
+// Runs the engine that a directory asks for, if its policy allows: node embed.js <directory> [arguments...]
 import { spawnSync } from 'node:child_process';
 import { checkPolicy, ensureInstalled, TfxError } from 'tfx-version-manager';
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Installs the real programs that `npm run test:real`, the demo and the benchmark use, from conda-forge.
-# Each lands in <folder>/<package>-<version>. The folder is $TFX_TEST_ENGINES, or .engines in the checkout.
+# Each lands in <directory>/<package>-<version>. The directory is $TFX_TEST_ENGINES, or .engines in the checkout.
 set -euo pipefail
 
-folder=${TFX_TEST_ENGINES:-$(cd "$(dirname "$0")/.." && pwd)/.engines}
+directory=${TFX_TEST_ENGINES:-$(cd "$(dirname "$0")/.." && pwd)/.engines}
 packages=(
   terraform=0.11.14 terraform=1.5.7 terraform=1.9.8 terraform=1.15.5
   opentofu=1.9.1 opentofu=1.11.5
@@ -15,7 +15,7 @@ packages=(
 )
 
 for package in "${packages[@]}"; do
-  prefix=$folder/${package/=/-}
+  prefix=$directory/${package/=/-}
   [[ -e $prefix/.complete ]] && continue
   options=(--quiet --yes --prefix "$prefix" --override-channels --channel conda-forge)
   # Go programs are static; the others need their shared libraries.

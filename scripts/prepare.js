@@ -8,7 +8,7 @@ const isGlobal = env.npm_config_global === 'true' || env.npm_config_location ===
 const runNode = (...args) => execFileSync(process.execPath, args, { stdio: ['ignore', 2, 2] });
 
 // For `npm install -g git+...`, npm's nested install inherits `global`: it installs no dependencies, and
-// links the global package folder to a temporary clone. The outer install needs a real folder there.
+// links the global package directory to a temporary clone. The outer install needs a real directory there.
 function replaceLinkToClone() {
   const modules = process.platform === 'win32' ? 'node_modules' : 'lib/node_modules';
   const installed = join(env.npm_config_global_prefix, modules, env.npm_package_name);

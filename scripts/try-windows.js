@@ -42,15 +42,15 @@ await test('tfx under Wine', async (t) => {
     tofu: [{ version: '1.6.2', program: node, platforms: ['windows_amd64'], level: 0 }],
   });
   const box = sandbox(t, { files: { 'show.cjs': SHOW, 'yes.txt': 'yes' } });
-  const [nodeFolder, home] = [join(box.root, 'Program Files (x86)'), join(box.root, 'José & co')];
-  mkdirSync(nodeFolder);
-  copyFileSync(node, join(nodeFolder, 'node.exe'));
+  const [nodeDirectory, home] = [join(box.root, 'Program Files (x86)'), join(box.root, 'José & co')];
+  mkdirSync(nodeDirectory);
+  copyFileSync(node, join(nodeDirectory, 'node.exe'));
   const env = {
     ...{ PATH: process.env.PATH, HOME: box.home, LANG: 'C.UTF-8' },
     ...{ WINEPREFIX: join(box.root, 'wine'), WINEDEBUG: '-all', WINEDLLOVERRIDES: 'mscoree,mshtml=' },
-    WINEPATH: [join(home, 'shims'), nodeFolder].map(onDriveZ).join(';'),
+    WINEPATH: [join(home, 'shims'), nodeDirectory].map(onDriveZ).join(';'),
     TFX_HOME: onDriveZ(home),
-    TFX_MIRROR: `file:///Z:${mirror.folder}`,
+    TFX_MIRROR: `file:///Z:${mirror.directory}`,
     TFX_TOFU_KEY: onDriveZ(mirror.keyFile),
   };
 
@@ -65,7 +65,7 @@ await test('tfx under Wine', async (t) => {
     return { status, stdout, stderr };
   }
   function tfx(...args) {
-    const result = wine(join(nodeFolder, 'node.exe'), onDriveZ(cli), ...args);
+    const result = wine(join(nodeDirectory, 'node.exe'), onDriveZ(cli), ...args);
     assert.equal(result.status, 0, result.stdout + result.stderr);
     return result.stdout;
   }
@@ -143,7 +143,7 @@ await test('tfx under Wine', async (t) => {
       assert.deepEqual(batch('tf show.cjs a')[0].args, ['a']);
     });
   } finally {
-    // Ends the server of this prefix alone, which would outlive the folder.
+    // Ends the server of this prefix alone, which would outlive the directory.
     spawnSync('wineserver', ['--kill'], { env });
   }
 });

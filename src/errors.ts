@@ -62,14 +62,17 @@ const CHECK_PERMISSIONS = 'Check its owner and permissions.';
 const FILE_PROBLEMS: Record<string, [reason: string, hint: string]> = {
   EACCES: ['permission denied', CHECK_PERMISSIONS],
   EPERM: ['permission denied', CHECK_PERMISSIONS],
-  EROFS: ['the file system is read-only', 'Use a writable folder; TFX_HOME moves the files that tfx keeps.'],
+  EROFS: [
+    'the file system is read-only',
+    'Use a writable directory; TFX_HOME moves the files that tfx keeps.',
+  ],
   ENOSPC: ['the disk is full', 'Free some space; `tfx prune` removes unused versions.'],
   EDQUOT: ['the disk quota is used up', 'Free some space; `tfx prune` removes unused versions.'],
   EFBIG: ['the file is larger than this system allows', 'Raise the file size limit (ulimit -f).'],
-  ENOENT: ['no such file or folder', 'Check the path.'],
-  ENOTDIR: ['part of the path is not a folder', 'Check the path.'],
+  ENOENT: ['no such file or directory', 'Check the path.'],
+  ENOTDIR: ['part of the path is not a directory', 'Check the path.'],
   EEXIST: ['something else is in its place', 'Move that away.'],
-  EISDIR: ['it is a folder', 'Check the path.'],
+  EISDIR: ['it is a directory', 'Check the path.'],
   ELOOP: ['its links form a loop', 'Check the path.'],
 };
 

@@ -30,7 +30,7 @@ function choose(context: Context, options: ResolveOptions): ReturnType<typeof re
     : resolveTool(context, requireTool(options.tool), context.cwd, { spec });
 }
 
-/** Which version a folder gets, and why. Installs nothing; asks the index only when nothing installed fits. */
+/** Which version a directory gets, and why. Installs nothing; asks the index only when nothing installed fits. */
 export async function resolve(options: ResolveOptions = {}): Promise<Resolution> {
   const { context, warnings } = startCall(options);
   const resolution = await choose(context, options);
@@ -48,7 +48,7 @@ export async function ensureInstalled(options: ResolveOptions = {}): Promise<Ins
   return { ...data, installed: true, downloaded };
 }
 
-/** Judges the version that `resolve` gives by the user's policy and those of the folders around `cwd`. */
+/** Judges the version that `resolve` gives by the user's policy and those of the directories around `cwd`. */
 export async function checkPolicy(options: ResolveOptions = {}): Promise<PolicyVerdict> {
   const { context } = startCall(options);
   const { tool, version } = await choose(context, options);
@@ -56,11 +56,11 @@ export async function checkPolicy(options: ResolveOptions = {}): Promise<PolicyV
   return { ok: findings.length === 0, tool: tool.name, version, findings };
 }
 
-/** Rewrites a folder's lock file for an engine, keeping every provider's version. It touches no pin. */
+/** Rewrites a directory's lock file for an engine, keeping every provider's version. It touches no pin. */
 export async function migrateLock(options: MigrateLockOptions): Promise<LockMigration> {
   const { context, warnings } = startCall(options);
   const { dryRun, offline, keepHashes, platforms } = options;
-  const target = { engine: requireEngine(String(options.engine)), folder: context.cwd };
+  const target = { engine: requireEngine(String(options.engine)), directory: context.cwd };
   const { migrateLockFile } = await import('./migrate/migrate.js');
   const { changed, edits, roots } = await migrateLockFile(context, {
     ...target,

@@ -3,10 +3,10 @@ import { CommanderError } from 'commander';
 import { errorCode } from './errors.js';
 import { isQuiet } from './config/settings.js';
 import { createContext } from './base/context.js';
-import { requireFolder, workingDirectory } from './base/directories.js';
+import { requireDirectory, workingDirectory } from './base/directories.js';
 import { colorsFor, formatError, silentReporter, streamReporter } from './base/reporter.js';
 import type { CommandDefinition } from './commands/shared/command.js';
-import { buildProgram } from './commands/command-line.js';
+import { buildCommandLine } from './commands/command-line.js';
 import type { GlobalOptions } from './commands/command-line.js';
 import { inOurOrder } from './commands/shared/word-order.js';
 
@@ -18,7 +18,7 @@ async function run(definition: CommandDefinition, args: string[], options: Globa
   // Until the command has finished, an exit is a failure.
   process.exitCode = 1;
   const start = workingDirectory();
-  cwd = options.C === undefined ? start : requireFolder(resolve(start, options.C));
+  cwd = options.C === undefined ? start : requireDirectory(resolve(start, options.C));
   // A relative TFX_HOME is relative to where tfx was started, whatever -C says.
   const context = { ...createContext({ env, cwd: start }), cwd };
   context.report = options.quiet || isQuiet(context) ? silentReporter : streamReporter(stderr, env, cwd);
@@ -45,7 +45,7 @@ function fail(error: unknown): void {
 
 // A reader such as `head` may leave early, which must not change the exit status.
 stdout.on('error', (error) => errorCode(error) === 'EPIPE' || fail(error));
-const program = buildProgram(run);
+const program = buildCommandLine(run);
 program.parseAsync(inOurOrder(process.argv.slice(2)), { from: 'user' }).catch((error: unknown) => {
   fail(error);
   // `eval "$(tfx ci)"` would take an empty script for success. Once started, the command sees to that itself.

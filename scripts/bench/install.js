@@ -35,17 +35,17 @@ export default async function installBenchmark(t) {
     ...paths.map((path) => basename(path)),
   ];
 
-  function emptyFolders() {
-    for (const folder of [box.tfxHome, box.project]) rmSync(folder, { recursive: true, force: true });
+  function emptyDirectories() {
+    for (const directory of [box.tfxHome, box.project]) rmSync(directory, { recursive: true, force: true });
     mkdirSync(box.project);
   }
 
   // In turns, so that other load on the machine falls on both alike.
   const [ours, theirs] = [[], []];
   for (let round = 0; round < TIMED_ROUNDS; round++) {
-    emptyFolders();
+    emptyDirectories();
     ours.push(await milliseconds(() => box.tfx(['install', 'terraform', '1.5.7'])));
-    emptyFolders();
+    emptyDirectories();
     theirs.push(await milliseconds(() => box.run('sh', ['-c', BY_HAND, 'sh', ...byHandArgs])));
   }
 
@@ -54,7 +54,7 @@ export default async function installBenchmark(t) {
     const command = [process.execPath, cli, 'install', 'terraform', version];
     const peaks = [];
     for (let round = 0; round < MEMORY_ROUNDS; round++) {
-      emptyFolders();
+      emptyDirectories();
       succeeded(await box.run(systemProgram('time'), ['-f', '%M', '-o', report, ...command]));
       peaks.push(Number(readFileSync(report, 'utf8')) / 1024);
     }

@@ -27,9 +27,9 @@ function moduleFiles() {
 
 /** Gives each other manager that is at hand the same program. Returns their names and command lines. */
 async function setUpPeers(box, nothing) {
-  const install = (folder) => {
-    mkdirSync(join(box.home, folder), { recursive: true });
-    writeFileSync(join(box.home, folder, 'terraform'), nothing, { mode: 0o755 });
+  const install = (directory) => {
+    mkdirSync(join(box.home, directory), { recursive: true });
+    writeFileSync(join(box.home, directory, 'terraform'), nothing, { mode: 0o755 });
   };
   const peers = {};
   const mise = condaPath('mise', '2026.4.3', 'bin/mise');
@@ -71,12 +71,15 @@ export default async function shimBenchmark(t) {
   await setTimeout(100);
 
   const shim = join(box.shims, 'terraform');
-  function warm(work, folder, aim, others) {
+  function warm(work, directory, aim, others) {
     const commands = [
       `bash -p -c 'exec ${program}'`,
       ...[shim, ...Object.values(others)].map((path) => `'${path}' plan`),
     ];
-    const [bare, ours, ...theirs] = timeQuickCommands(commands, 300, { cwd: box.path(folder), env: box.env });
+    const [bare, ours, ...theirs] = timeQuickCommands(commands, 300, {
+      cwd: box.path(directory),
+      env: box.env,
+    });
     const peerRows = Object.keys(others).map((name, index) =>
       ratioRow(`  ${name}, the same`, BARE_EXEC, [theirs[index], bare]),
     );
@@ -84,7 +87,7 @@ export default async function shimBenchmark(t) {
   }
   // Of the others, only tenv reads required_version unasked.
   const rows = [
-    ...warm('Warm shim, pinned, six folders deep', DEEP, 1.7, peers),
+    ...warm('Warm shim, pinned, six directories deep', DEEP, 1.7, peers),
     ...warm(
       'Warm shim, required_version among 20 files (45 KB)',
       'module',

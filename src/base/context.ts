@@ -2,16 +2,16 @@ import { locatePaths } from './paths.js';
 import type { Paths } from './paths.js';
 import { silentReporter } from './reporter.js';
 import type { Reporter } from './reporter.js';
-import { View } from './recorder.js';
+import { Recorder } from './recorder.js';
 import type { Environment } from './recorder.js';
 
 /** What the work needs from the outside world. Only entry points take it from the process. */
 export interface Context {
-  /** For child processes and secrets. What decides a version is read through `view`. */
+  /** For child processes and secrets. What decides a version is read through `recorder`. */
   env: Environment;
   /** Absolute, with links resolved. */
   cwd: string;
-  view: View;
+  recorder: Recorder;
   paths: Paths;
   report: Reporter;
 }
@@ -25,13 +25,13 @@ export interface ContextOptions {
 }
 
 export function createContext({ env, cwd, report = silentReporter, defaultHome }: ContextOptions): Context {
-  const view = new View(env);
-  return { env, cwd, view, paths: locatePaths(view, cwd, defaultHome), report };
+  const recorder = new Recorder(env);
+  return { env, cwd, recorder, paths: locatePaths(recorder, cwd, defaultHome), report };
 }
 
-/** The same context with a new view, to see files that were just written. */
+/** The same context with a new recorder, to see files that were just written. */
 export function refreshed(context: Context): Context {
-  const view = new View(context.env);
-  locatePaths(view, context.cwd, context.paths.home);
-  return { ...context, view };
+  const recorder = new Recorder(context.env);
+  locatePaths(recorder, context.cwd, context.paths.home);
+  return { ...context, recorder };
 }

@@ -1,38 +1,40 @@
 import { realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileError, TfxError } from '../errors.js';
-import type { View } from './recorder.js';
+import type { Recorder } from './recorder.js';
 
 export function workingDirectory(): string {
   try {
     return process.cwd();
   } catch (cause) {
     throw new TfxError('no-working-directory', 'The working directory has been removed.', {
-      hint: 'Change to a folder that exists.',
+      hint: 'Change to a directory that exists.',
       cause,
     });
   }
 }
 
-/** The real path of a folder that the user named. */
-export function requireFolder(path: string): string {
+/** The real path of a directory that the user named. */
+export function requireDirectory(path: string): string {
   try {
     if (statSync(path).isDirectory()) return realpathSync.native(path);
   } catch (error) {
     throw fileError('open', path, error);
   }
-  throw new TfxError('not-a-folder', `${path} is not a folder.`, { hint: 'Name the folder that holds it.' });
+  throw new TfxError('not-a-folder', `${path} is not a directory.`, {
+    hint: 'Name the directory that holds it.',
+  });
 }
 
-/** `folder`, then each folder above it. */
-export function foldersUpFrom(folder: string): string[] {
-  const folders = [folder];
-  for (let parent = dirname(folder); parent !== folders.at(-1); parent = dirname(parent))
-    folders.push(parent);
-  return folders;
+/** `directory`, then each directory above it. */
+export function directoriesUpFrom(directory: string): string[] {
+  const directories = [directory];
+  for (let parent = dirname(directory); parent !== directories.at(-1); parent = dirname(parent))
+    directories.push(parent);
+  return directories;
 }
 
 /** `.git` is a file in a worktree or a submodule. */
-export function isRepositoryTop(view: View, folder: string): boolean {
-  return view.kind(join(folder, '.git')) !== 'absent';
+export function isRepositoryTop(recorder: Recorder, directory: string): boolean {
+  return recorder.kind(join(directory, '.git')) !== 'absent';
 }

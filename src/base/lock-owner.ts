@@ -1,4 +1,4 @@
-// Locks and scratch folders carry their owner's name, so that a killed process's can be told from a live one's.
+// Locks and scratch directories carry their owner's name, so that a killed process's can be told from a live one's.
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { errorCode } from '../errors.js';

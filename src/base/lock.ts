@@ -7,7 +7,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, fileError } from '../errors.js';
 import { hasEnded, ownerName } from './lock-owner.js';
-import { makeFolder } from './write-file.js';
+import { makeDirectory } from './write-file.js';
 
 const HEARTBEAT_MS = 1000;
 const SILENT_FOR_MS = 8000;
@@ -74,7 +74,7 @@ export async function withLock<T>(
   waiting: Waiting,
   work: () => Promise<T>,
 ): Promise<T | undefined> {
-  makeFolder(dirname(path));
+  makeDirectory(dirname(path));
   const outcome = await acquire(path, waiting);
   if (outcome !== 'taken') return outcome === 'done' ? undefined : work();
   const heartbeat = setInterval(

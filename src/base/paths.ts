@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import type { View } from './recorder.js';
+import type { Recorder } from './recorder.js';
 
 /** Where tfx keeps things. */
 export interface Paths {
@@ -17,14 +17,14 @@ export interface Paths {
   versions: string;
 }
 
-const FOLDER_VARIABLES = ['XDG_DATA_HOME', 'XDG_CONFIG_HOME', 'XDG_CACHE_HOME'];
+const DIRECTORY_VARIABLES = ['XDG_DATA_HOME', 'XDG_CONFIG_HOME', 'XDG_CACHE_HOME'];
 
-export function locatePaths(view: View, cwd: string, defaultHome?: string): Paths {
-  const userHome = view.variable(process.platform === 'win32' ? 'USERPROFILE' : 'HOME') ?? homedir();
-  const named = view.variable('TFX_HOME') ?? defaultHome;
+export function locatePaths(recorder: Recorder, cwd: string, defaultHome?: string): Paths {
+  const userHome = recorder.variable(process.platform === 'win32' ? 'USERPROFILE' : 'HOME') ?? homedir();
+  const named = recorder.variable('TFX_HOME') ?? defaultHome;
   const home = named ? resolve(cwd, named) : undefined;
   // env-paths reads these by itself, so put them on the record.
-  if (!home) FOLDER_VARIABLES.forEach((name) => view.variable(name));
+  if (!home) DIRECTORY_VARIABLES.forEach((name) => recorder.variable(name));
   const { config, data, cache } = home
     ? { config: home, data: home, cache: join(home, 'cache') }
     : envPaths('tfx', { suffix: '' });

@@ -14,7 +14,7 @@ export type Observation =
   | { type: 'listing'; path: string; suffixes: readonly string[]; names: string[] }
   | { type: 'realpath'; path: string; target: string }
   | { type: 'executable'; path: string; isExecutable: boolean }
-  | { type: 'program'; path: string; stats: Stats }
+  | { type: 'binary'; path: string; stats: Stats }
   | { type: 'unrepeatable' };
 
 const MIB = 1024 * 1024;
@@ -23,9 +23,9 @@ const MISSING = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'EACCES',
 /**
  * Files and variables as one resolution sees them. It records everything that is looked at, and the shim's
  * memo is generated from that record, so whatever decides what runs must be read through it.
- * Each thing is read once: after writing files, take a new view. Paths are absolute.
+ * Each thing is read once: after writing files, take a new recorder. Paths are absolute.
  */
-export class View {
+export class Recorder {
   private readonly record = new Map<string, Observation>();
   private readonly statsByPath = new Map<string, Stats | undefined>();
   private readonly bytesByPath = new Map<string, Buffer>();
@@ -74,7 +74,7 @@ export class View {
     return undefined;
   }
 
-  /** The names in a folder that end in one of `suffixes` and do not start with a dot, in byte order. */
+  /** The names in a directory that end in one of `suffixes` and do not start with a dot, in byte order. */
   list(path: string, suffixes: readonly string[] = ['']): string[] {
     if (this.kind(path) !== 'directory') return [];
     const all = this.once(`names ${path}`, () =>
@@ -101,10 +101,10 @@ export class View {
   }
 
   /** The size and times of an executable file, for when it matters that the file is still the same. */
-  program(path: string): Stats | undefined {
+  binary(path: string): Stats | undefined {
     if (!this.isExecutable(path)) return undefined;
     const stats = this.stat(path)!;
-    this.record.set(`program ${path}`, { type: 'program', path, stats });
+    this.record.set(`binary ${path}`, { type: 'binary', path, stats });
     return stats;
   }
 
@@ -113,7 +113,7 @@ export class View {
     this.record.set('unrepeatable', { type: 'unrepeatable' });
   }
 
-  /** Keeps what was worked out from this view, so that a module shared by many roots is parsed once. */
+  /** Keeps what was worked out from this recorder, so that a module shared by many roots is parsed once. */
   once<T>(key: string, compute: () => T): T {
     if (!this.derived.has(key)) this.derived.set(key, compute());
     return this.derived.get(key) as T;

@@ -12,7 +12,7 @@ function discard(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true, maxRetries: 2 }).catch(() => {});
 }
 
-/** Removes the scratch folders that killed runs left in `parent`. */
+/** Removes the scratch directories that killed runs left in `parent`. */
 async function sweep(parent: string): Promise<void> {
   for (const name of await readdir(parent).catch(() => [])) {
     if (!name.startsWith(PREFIX)) continue;
@@ -23,7 +23,7 @@ async function sweep(parent: string): Promise<void> {
   }
 }
 
-/** Lends `work` a hidden folder inside `parent`, from which one rename reaches the final place. */
+/** Lends `work` a hidden directory inside `parent`, from which one rename reaches the final place. */
 export async function withScratch<T>(parent: string, work: (scratch: string) => Promise<T>): Promise<T> {
   await sweep(parent);
   const scratch = await mkdtemp(join(parent, `${PREFIX}${ownerName()}-`)).catch((error: unknown) => {

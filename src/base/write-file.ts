@@ -3,9 +3,9 @@ import { dirname } from 'node:path';
 import { errorCode, fileError } from '../errors.js';
 
 /** One level at a time, because Node's recursive mkdir reports a full or read-only disk as "no such file". */
-export function makeFolder(path: string): void {
+export function makeDirectory(path: string): void {
   if (existsSync(path)) return;
-  if (dirname(path) !== path) makeFolder(dirname(path));
+  if (dirname(path) !== path) makeDirectory(dirname(path));
   try {
     mkdirSync(path);
   } catch (error) {
@@ -14,12 +14,12 @@ export function makeFolder(path: string): void {
 }
 
 /**
- * Replaces a file in one step, making its folder if need be. An existing file keeps its mode and owner,
+ * Replaces a file in one step, making its directory if need be. An existing file keeps its mode and owner,
  * and a link keeps pointing at it.
  */
 export async function writeAtomically(path: string, data: string | Buffer, mode?: number): Promise<void> {
   const { default: writeFileAtomic } = await import('write-file-atomic');
-  makeFolder(dirname(path));
+  makeDirectory(dirname(path));
   try {
     await writeFileAtomic(path, data, mode === undefined ? {} : { mode });
   } catch (error) {

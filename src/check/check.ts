@@ -9,7 +9,7 @@ import type { Context } from '../base/context.js';
 import { isEngine } from '../tools/index.js';
 import { disagreeingPins, emptyPins, floatingPin } from './pins.js';
 
-export interface FolderReport {
+export interface DirectoryReport {
   /** The engine first. A tool that cannot be resolved is missing here, and has an error among the findings. */
   resolutions: Resolution[];
   findings: Finding[];
@@ -18,14 +18,14 @@ export interface FolderReport {
 // A shim only warns of these, because it must stay out of the way. They are mistakes all the same.
 const ERROR_CODES = new Set(['pin-refused', 'invalid-settings', 'invalid-policy']);
 
-function moduleFindings(context: Context, { tool }: Resolution, folder: string): Finding[] {
+function moduleFindings(context: Context, { tool }: Resolution, directory: string): Finding[] {
   if (!isEngine(tool)) return [];
-  const lock = foreignLockWarning(context, tool, folder);
-  return [...(lock ? [lock] : []), ...unboundedProviders(context.view, folder, tool)];
+  const lock = foreignLockWarning(context, tool, directory);
+  return [...(lock ? [lock] : []), ...unboundedProviders(context.recorder, directory, tool)];
 }
 
-/** Judges a folder's policy, pins, constraints and lock file together. Installs nothing. */
-export async function checkFolder(context: Context, folder: string): Promise<FolderReport> {
+/** Judges a directory's policy, pins, constraints and lock file together. Installs nothing. */
+export async function checkDirectory(context: Context, directory: string): Promise<DirectoryReport> {
   const resolutions: Resolution[] = [];
   const findings: Finding[] = [];
   const attempt = async (work: () => Promise<void> | void): Promise<void> => {
@@ -37,16 +37,18 @@ export async function checkFolder(context: Context, folder: string): Promise<Fol
   };
 
   await attempt(async () => {
-    for (const shim of shimsUsedIn(context, folder)) {
+    for (const shim of shimsUsedIn(context, directory)) {
       await attempt(async () => {
-        const resolution = await resolveShim(context, shim, folder);
+        const resolution = await resolveShim(context, shim, directory);
         resolutions.push(resolution);
-        findings.push(...resolution.warnings, ...(await floatingPin(context, resolution, folder)));
+        findings.push(...resolution.warnings, ...(await floatingPin(context, resolution, directory)));
       });
     }
   });
-  await attempt(() => void findings.push(...disagreeingPins(context, folder), ...emptyPins(context, folder)));
-  if (resolutions[0]) findings.push(...moduleFindings(context, resolutions[0], folder));
+  await attempt(
+    () => void findings.push(...disagreeingPins(context, directory), ...emptyPins(context, directory)),
+  );
+  if (resolutions[0]) findings.push(...moduleFindings(context, resolutions[0], directory));
 
   const graded = findings.map((finding): Finding =>
     ERROR_CODES.has(finding.code) ? { ...finding, severity: 'error' } : finding,

@@ -20,9 +20,9 @@ function agree(first: Pin, second: Pin): boolean {
   return b.kind === 'exact' ? coversVersion(a, b.version) : a.text === b.text;
 }
 
-/** The pins that one folder holds for a tool, where they differ from the one that counts. */
-export function rivalPins({ view, cwd }: Context, tool: Tool, folder: string): Finding[] {
-  const [winner, ...others] = pinsIn(view, folder, tool);
+/** The pins that one directory holds for a tool, where they differ from the one that counts. */
+export function rivalPins({ recorder, cwd }: Context, tool: Tool, directory: string): Finding[] {
+  const [winner, ...others] = pinsIn(recorder, directory, tool);
   return others.flatMap((other) => {
     try {
       if (agree(winner!, other)) return [];
@@ -36,22 +36,22 @@ export function rivalPins({ view, cwd }: Context, tool: Tool, folder: string): F
   });
 }
 
-/** A nearer folder may overrule one above it, so only pins that stand side by side can disagree. */
-export function disagreeingPins(context: Context, folder: string): Finding[] {
-  const { projectFolders } = scopeOf(context, folder);
+/** A nearer directory may overrule one above it, so only pins that stand side by side can disagree. */
+export function disagreeingPins(context: Context, directory: string): Finding[] {
+  const { projectDirectories } = scopeOf(context, directory);
   return TOOLS.flatMap((tool) => {
-    const nearest = projectFolders.find((each) => !pinsIn(context.view, each, tool).next().done);
+    const nearest = projectDirectories.find((each) => !pinsIn(context.recorder, each, tool).next().done);
     return nearest ? rivalPins(context, tool, nearest) : [];
   });
 }
 
 /** An emptied version file pins nothing, which may even change the engine. */
-export function emptyPins(context: Context, folder: string): Finding[] {
-  const { view } = context;
-  return scopeOf(context, folder).projectFolders.flatMap((each) =>
+export function emptyPins(context: Context, directory: string): Finding[] {
+  const { recorder } = context;
+  return scopeOf(context, directory).projectDirectories.flatMap((each) =>
     TOOLS.flatMap((tool) => {
       const file = join(each, tool.versionFile);
-      const isEmpty = view.kind(file) === 'file' && pinIn(view, each, tool)?.file !== file;
+      const isEmpty = recorder.kind(file) === 'file' && pinIn(recorder, each, tool)?.file !== file;
       return isEmpty
         ? [warning('pin-empty', 'This file names no version, so it pins nothing.', { file, line: 1 })]
         : [];
@@ -63,13 +63,13 @@ export function emptyPins(context: Context, folder: string): Finding[] {
 export async function floatingPin(
   context: Context,
   resolution: Resolution,
-  folder: string,
+  directory: string,
 ): Promise<Finding[]> {
   const { tool, request, version } = resolution;
   if (request?.source.kind !== 'pin' || request.spec.kind === 'exact') return [];
   // Without an index, what runs here is all that can be said.
   const releases = request.spec.kind === 'range' ? await releasedVersions(context, tool).catch(() => []) : [];
-  const { requirements } = constraintsOn(context, tool, folder);
+  const { requirements } = constraintsOn(context, tool, directory);
   const [today = version] = matchSpec(request.spec, choosable(requirements, releases));
   const here = today === version ? '' : ` on a fresh machine, and ${version} on this one`;
   const message =

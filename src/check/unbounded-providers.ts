@@ -1,6 +1,6 @@
 import { warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import type { View } from '../base/recorder.js';
+import type { Recorder } from '../base/recorder.js';
 import type { Engine } from '../tools/index.js';
 import { hasUpperBound, parseConstraint } from '../version/constraint.js';
 import { dialectOf } from '../project/module/dialects.js';
@@ -9,10 +9,10 @@ import { providerUses } from '../project/module/provider-uses.js';
 import type { ProviderUse } from '../project/module/provider-uses.js';
 
 /** One finding for each provider that neither a constraint in any module nor the lock file holds back. */
-export function unboundedProviders(view: View, folder: string, engine: Engine): Finding[] {
-  const held = new Set(lockedAddresses(view, folder));
+export function unboundedProviders(recorder: Recorder, directory: string, engine: Engine): Finding[] {
+  const held = new Set(lockedAddresses(recorder, directory));
   const firstUses = new Map<string, ProviderUse>();
-  for (const use of providerUses(view, folder, dialectOf(engine))) {
+  for (const use of providerUses(recorder, directory, dialectOf(engine))) {
     const address = `${use.host ?? engine.registryHost}/${use.name}`;
     if (use.constraints.some((text) => hasUpperBound(parseConstraint(text) ?? []))) held.add(address);
     if (!firstUses.has(address)) firstUses.set(address, use);

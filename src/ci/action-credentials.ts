@@ -38,9 +38,9 @@ export function credentialsInput(context: Context): Credentials | undefined {
 
 /** The user's CLI configuration with the token added, as a new file that ends with the job. */
 async function extendedConfiguration(context: Context, { host, token }: Credentials): Promise<string> {
-  const { env, view, paths, cwd } = context;
+  const { env, recorder, paths, cwd } = context;
   const usual = env.APPDATA ? join(env.APPDATA, 'terraform.rc') : join(paths.userHome, '.terraformrc');
-  const existing = view.read(resolve(cwd, env.TF_CLI_CONFIG_FILE || usual));
+  const existing = recorder.read(resolve(cwd, env.TF_CLI_CONFIG_FILE || usual));
   const text = existing ? decodeText(existing).text : '';
   const block = `credentials "${host}" {\n  token = ${JSON.stringify(token)}\n}\n`;
   if (text.trimStart().startsWith('{')) {

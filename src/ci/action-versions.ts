@@ -47,7 +47,7 @@ function versionInFile(context: Context, workspace: string): string {
   const name = actionInput(context, 'tofu_version_file');
   if (!name) return '';
   const file = resolve(workspace, name);
-  const lines = decodeText(context.view.read(file) ?? Buffer.alloc(0)).text.split(/[\r\n]/);
+  const lines = decodeText(context.recorder.read(file) ?? Buffer.alloc(0)).text.split(/[\r\n]/);
   const text = lines.map((line) => line.replace(/#.*/, '').trim()).find(Boolean);
   if (!text)
     context.report.warn(warning('no-version-file', 'tofu_version_file is missing or empty.', { file }));
@@ -55,8 +55,10 @@ function versionInFile(context: Context, workspace: string): string {
 }
 
 async function projectEngine(context: Context, recursive: boolean): Promise<Engine> {
-  const folders = recursive ? await findRoots(context, context.cwd) : [context.cwd];
-  const [only, another] = new Set(folders.map((folder) => chooseEngine(context, folder, true).engine));
+  const directories = recursive ? await findRoots(context, context.cwd) : [context.cwd];
+  const [only, another] = new Set(
+    directories.map((directory) => chooseEngine(context, directory, true).engine),
+  );
   if (!another) return only!;
   throw invalidInput(
     'The roots use both engines, so version could mean either.',

@@ -6,7 +6,7 @@ import type { Resolution } from '../resolve/resolve.js';
 import { variableOf } from '../config/definitions.js';
 import { createContext } from '../base/context.js';
 import type { Context } from '../base/context.js';
-import { requireFolder } from '../base/directories.js';
+import { requireDirectory } from '../base/directories.js';
 import { packageFile } from '../base/own-files.js';
 import { shellQuote } from '../base/shell-quote.js';
 import { writeAtomically } from '../base/write-file.js';
@@ -47,7 +47,7 @@ async function readInputs(
   const url = actionInput(outer, 'mirror');
   const mirror = url ? { [variableOf('mirror')]: url } : {};
   const env = { ...outer.env, ...mirror, ...(outer.paths.home && { TFX_HOME: outer.paths.home }) };
-  const cwd = requireFolder(resolve(outer.cwd, actionInput(outer, 'working-directory')));
+  const cwd = requireDirectory(resolve(outer.cwd, actionInput(outer, 'working-directory')));
   const context = createContext({ env, cwd, report: outer.report });
   const recursive = switchInput(context, 'recursive');
   const request = {
@@ -62,18 +62,18 @@ async function readInputs(
 
 /** Later steps may put another Node on PATH, so `tfx` names this one. */
 async function writeTfxCommand({ env }: Context): Promise<string> {
-  const folder = join(env.RUNNER_TEMP || tmpdir(), `tfx-${randomUUID()}`);
+  const directory = join(env.RUNNER_TEMP || tmpdir(), `tfx-${randomUUID()}`);
   const words = [process.execPath, packageFile('bin/tfx.js')];
   await writeAtomically(
-    join(folder, 'tfx'),
+    join(directory, 'tfx'),
     `#!/bin/bash -p\nexec ${words.map(shellQuote).join(' ')} "$@"\n`,
     0o755,
   );
   if (process.platform === 'win32') {
     const command = words.map((word) => `"${word.replaceAll('%', '%%')}"`).join(' ');
-    await writeAtomically(join(folder, 'tfx.cmd'), `@${command} %*\r\n`);
+    await writeAtomically(join(directory, 'tfx.cmd'), `@${command} %*\r\n`);
   }
-  return folder;
+  return directory;
 }
 
 /** The step before the cache is restored. What cannot be resolved is left for the next step to report. */

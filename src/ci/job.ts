@@ -10,7 +10,7 @@ import { variableSetting } from '../config/settings.js';
 import { installedVersions } from '../store/layout.js';
 import { createContext } from '../base/context.js';
 import type { Context } from '../base/context.js';
-import { foldersUpFrom } from '../base/directories.js';
+import { directoriesUpFrom } from '../base/directories.js';
 import { quoted } from '../base/text.js';
 import { isEngine, TOOLS } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
@@ -23,7 +23,7 @@ export interface Wanted {
   spec?: Spec;
   /** An engine that an earlier step put behind `terraform` stays there. */
   yields?: boolean;
-  /** The project chose this engine, not the pipeline, so other folders keep theirs. */
+  /** The project chose this engine, not the pipeline, so other directories keep theirs. */
   implied?: boolean;
 }
 
@@ -33,10 +33,10 @@ export interface Job {
   variables: Variables;
 }
 
-function canWriteIn({ view }: Context, folder: string): boolean {
+function canWriteIn({ recorder }: Context, directory: string): boolean {
   try {
     accessSync(
-      foldersUpFrom(folder).find((each) => view.kind(each) !== 'absent')!,
+      directoriesUpFrom(directory).find((each) => recorder.kind(each) !== 'absent')!,
       constants.W_OK,
     );
     return true;
@@ -46,8 +46,8 @@ function canWriteIn({ view }: Context, folder: string): boolean {
 }
 
 function reasonToStay(context: Context, home: string): string | undefined {
-  const { view, paths } = context;
-  if (view.kind(paths.configFile) !== 'absent') return `${paths.configFile} would not apply there`;
+  const { recorder, paths } = context;
+  if (recorder.kind(paths.configFile) !== 'absent') return `${paths.configFile} would not apply there`;
   if (TOOLS.some((tool) => installedVersions(context, tool).length > 0)) {
     return `there are versions in ${paths.versions} already`;
   }
@@ -74,7 +74,7 @@ function inheritedChoices(context: Context): Variables {
   const choices: Variables = engine ? { [variableOf('engine')]: engine.value } : {};
   for (const tool of TOOLS) {
     const names = [versionVariable(tool), ...tool.peerVersionVariables];
-    const text = names.map((name) => context.view.variable(name)?.trim()).find(Boolean);
+    const text = names.map((name) => context.recorder.variable(name)?.trim()).find(Boolean);
     if (text) choices[versionVariable(tool)] = text;
   }
   return choices;
@@ -85,16 +85,16 @@ async function resolveForAll(
   context: Context,
   tool: Tool,
   spec: Spec,
-  folders: string[],
+  directories: string[],
 ): Promise<Resolution> {
-  const alone = await resolveSpec(context, tool, spec, folders[0]!);
-  if (spec.kind !== 'range' || folders.length === 1) return alone;
-  const requirements = folders
-    .flatMap((folder) => constraintsOn(context, tool, folder).requirements)
+  const alone = await resolveSpec(context, tool, spec, directories[0]!);
+  if (spec.kind !== 'range' || directories.length === 1) return alone;
+  const requirements = directories
+    .flatMap((directory) => constraintsOn(context, tool, directory).requirements)
     .filter(({ downloaded }) => !downloaded);
   const filter: typeof spec.filter = (versions) => spec.filter(acceptedBy(requirements, versions));
   try {
-    return await resolveSpec(context, tool, { ...spec, filter }, folders[0]!);
+    return await resolveSpec(context, tool, { ...spec, filter }, directories[0]!);
   } catch (error) {
     if (!(error instanceof TfxError) || error.code !== 'no-version-fits') throw error;
     const refusal = requirements.find((each) => !each.accepts(alone.version));
@@ -110,12 +110,12 @@ async function resolveForAll(
   }
 }
 
-/** Works out the variables under which the shims run what `wanted` names in `folders`. Installs nothing. */
+/** Works out the variables under which the shims run what `wanted` names in `directories`. Installs nothing. */
 export async function describeJob(
   outer: Context,
   service: Service,
   wanted: Wanted[],
-  folders: string[],
+  directories: string[],
 ): Promise<Job> {
   const home = homeFor(outer, service);
   const engine = wanted.find(({ tool }) => isEngine(tool));
@@ -130,7 +130,7 @@ export async function describeJob(
   const context = withVariables(outer, variables);
   for (const { tool, spec } of wanted) {
     if (!spec) continue;
-    const { version, external } = await resolveForAll(context, tool, spec, folders);
+    const { version, external } = await resolveForAll(context, tool, spec, directories);
     variables[versionVariable(tool)] = external ? spec.text : version;
   }
   return { context: withVariables(outer, variables), variables };

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { checkFolder } from '../check/check.js';
+import { checkDirectory } from '../check/check.js';
 import { distinctFindings, findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { lastUsedFile, recordUse } from '../store/last-used.js';
@@ -20,12 +20,12 @@ import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 
 export interface RootNeeds {
-  folder: string;
+  directory: string;
   /** The engine first. Empty when the root cannot be resolved. */
   resolutions: Resolution[];
 }
 
-export interface Survey {
+export interface JobNeeds {
   roots: RootNeeds[];
   /** One resolution for each version. */
   releases: Resolution[];
@@ -34,23 +34,23 @@ export interface Survey {
 
 const nameOf = ({ tool, version }: Resolution): string => `${tool.name}-${version}`;
 
-/** Resolves what each folder needs, and `named` tools besides. One root's failure does not stop the others. */
-export async function survey(context: Context, folders: string[], named: Tool[]): Promise<Survey> {
+/** Resolves what each directory needs, and `named` tools besides. One root's failure does not stop the others. */
+export async function resolveJob(context: Context, directories: string[], named: Tool[]): Promise<JobNeeds> {
   const engine = named.find(isEngine);
   const roots: RootNeeds[] = [];
   const failures: Finding[] = [];
-  for (const folder of folders) {
+  for (const directory of directories) {
     try {
-      const resolutions = await resolveNeeds(context, folder);
+      const resolutions = await resolveNeeds(context, directory);
       for (const tool of named) {
         if (!resolutions.some((each) => each.tool === tool))
-          resolutions.push(await resolveTool(context, tool, folder));
+          resolutions.push(await resolveTool(context, tool, directory));
       }
       resolutions.sort((a, b) => Number(b.tool === engine) - Number(a.tool === engine));
-      roots.push({ folder, resolutions });
+      roots.push({ directory, resolutions });
     } catch (error) {
       failures.push(findingFrom(error, 'error'));
-      roots.push({ folder, resolutions: [] });
+      roots.push({ directory, resolutions: [] });
     }
   }
   const byName = new Map(roots.flatMap(({ resolutions }) => resolutions).map((each) => [nameOf(each), each]));
@@ -70,7 +70,7 @@ async function damageTo(context: Context, { tool, version, path }: Resolution): 
   const { state } = await compareWithReceipt(context, tool, version);
   if (state === 'changed') return 'has changed since it was installed';
   if (state === 'unknown') return 'has a receipt that cannot be read';
-  return context.view.program(path) ? undefined : 'is not executable';
+  return context.recorder.binary(path) ? undefined : 'is not executable';
 }
 
 async function installVerified(context: Context, resolution: Resolution): Promise<void> {
@@ -125,15 +125,15 @@ export async function installAll(
 }
 
 /** A lock file or `.tofu` files decide for the `tf` shim, but `terraform` changes engine only when asked. */
-function unchosenEngine(context: Context, { folder, resolutions }: RootNeeds): Finding[] {
+function unchosenEngine(context: Context, { directory, resolutions }: RootNeeds): Finding[] {
   if (resolutions.length === 0) return [];
-  const { engine } = chooseEngine(context, folder, false);
+  const { engine } = chooseEngine(context, directory, false);
   if (resolutions.some(({ tool }) => tool === engine)) return [];
   const { name, title } = resolutions[0]!.tool;
   const message =
     `${title} was set up for this root, but nothing chooses it, so \`terraform\` would fetch and run ` +
     `${engine.title}. Call \`${name}\`, or pin it with \`tfx use ${name}\`.`;
-  return [warning('engine-not-chosen', message, { file: folder })];
+  return [warning('engine-not-chosen', message, { file: directory })];
 }
 
 /** Such a copy is kept, because the runner may have no way to fetch another. */
@@ -152,7 +152,7 @@ export async function checkAll(context: Context, roots: RootNeeds[]): Promise<Fi
   const findings: Finding[] = [];
   for (const root of roots) {
     findings.push(
-      ...(await checkFolder(context, root.folder)).findings,
+      ...(await checkDirectory(context, root.directory)).findings,
       ...unchosenEngine(context, root),
       ...root.resolutions.flatMap((each) => unverifiedCopy(context, each)),
     );

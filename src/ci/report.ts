@@ -22,8 +22,8 @@ export function failure(failures: Finding[], cwd: string): TfxError {
 /** Each # is written as an escape, which means the same, so that a runner finds no command in it. */
 function asJson({ handover, roots, findings, failures }: CiResult): string {
   const { outputs, shims, variables } = handover;
-  const tools = roots.map(({ folder, resolutions }) => ({
-    folder,
+  const tools = roots.map(({ directory, resolutions }) => ({
+    directory,
     tools: resolutions.map(({ tool, version, path }) => ({ tool: tool.name, version, path })),
   }));
   const data = {

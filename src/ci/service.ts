@@ -24,7 +24,7 @@ export interface Handover {
 export interface Service {
   name: string;
   isRunning(env: Environment): boolean;
-  /** Names a folder that the runner keeps for tools. */
+  /** Names a directory that the runner keeps for tools. */
   toolCacheVariable?: string;
   /** Without it, findings go to stderr. */
   annotate?(context: Context, findings: Finding[]): string[];
@@ -49,7 +49,11 @@ export async function appendToRunnerFile({ env }: Context, variable: string, lin
 }
 
 /** A file as the repository names it, which is how annotations find it. */
-export function repositoryPath({ cwd, view }: Context, checkout: string | undefined, file: string): string {
-  const path = relative(view.realpath(checkout || cwd) ?? cwd, file) || '.';
+export function repositoryPath(
+  { cwd, recorder }: Context,
+  checkout: string | undefined,
+  file: string,
+): string {
+  const path = relative(recorder.realpath(checkout || cwd) ?? cwd, file) || '.';
   return isAbsolute(path) || path.split(sep)[0] === '..' ? file : path.replaceAll(sep, '/');
 }

@@ -8,8 +8,8 @@ import type { Context } from '../base/context.js';
 import { printable } from '../base/text.js';
 import { describeJob } from './job.js';
 import type { Job, Wanted } from './job.js';
-import { cacheKeyFor, checkAll, installAll, survey } from './provision.js';
-import type { RootNeeds, Survey } from './provision.js';
+import { cacheKeyFor, checkAll, installAll, resolveJob } from './provision.js';
+import type { RootNeeds, JobNeeds } from './provision.js';
 import type { Handover, Service, Variables } from './service.js';
 import { stepSummary } from './step-summary.js';
 
@@ -48,16 +48,16 @@ export function requirePlain(values: Variables): void {
 async function prepare(
   outer: Context,
   request: CiRequest,
-): Promise<Job & { look: (context: Context) => Promise<Survey> }> {
-  const folders = request.recursive ? await findRoots(outer, outer.cwd) : [outer.cwd];
-  const job = await describeJob(outer, request.service, request.wanted, folders);
+): Promise<Job & { look: (context: Context) => Promise<JobNeeds> }> {
+  const directories = request.recursive ? await findRoots(outer, outer.cwd) : [outer.cwd];
+  const job = await describeJob(outer, request.service, request.wanted, directories);
   const { context, variables } = job;
-  requirePlain({ ...variables, "tfx's data folder": context.paths.data });
+  requirePlain({ ...variables, "tfx's data directory": context.paths.data });
   const named = request.wanted.map(({ tool }) => tool);
-  return { ...job, look: (current) => survey(current, folders, named) };
+  return { ...job, look: (current) => resolveJob(current, directories, named) };
 }
 
-function cacheOutputs(context: Context, { releases }: Survey): Variables {
+function cacheOutputs(context: Context, { releases }: JobNeeds): Variables {
   return { 'cache-key': cacheKeyFor(context, releases), 'cache-path': context.paths.versions };
 }
 

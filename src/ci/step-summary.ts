@@ -22,12 +22,14 @@ function limited<T>(items: T[], describe: (item: T) => string): string[] {
 
 export function stepSummary(context: Context, roots: RootNeeds[], findings: Finding[]): string {
   const { cwd } = context;
-  const rows = roots.flatMap(({ folder, resolutions }) => resolutions.map((each) => ({ folder, ...each })));
-  const table = limited(rows, ({ folder, tool, version, external }) => {
+  const rows = roots.flatMap(({ directory, resolutions }) =>
+    resolutions.map((each) => ({ directory, ...each })),
+  );
+  const table = limited(rows, ({ directory, tool, version, external }) => {
     const verification = external
       ? 'from PATH'
       : (readReceipt(context, tool, version)?.verification ?? 'none');
-    return `| ${literal(displayPath(folder, cwd))} | ${tool.title} | ${version} | ${verification} |`;
+    return `| ${literal(displayPath(directory, cwd))} | ${tool.title} | ${version} | ${verification} |`;
   });
   return [
     '### tfx',

@@ -1,4 +1,4 @@
-import { checkFolder, passes } from '../check/check.js';
+import { checkDirectory, passes } from '../check/check.js';
 import { distinctFindings } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { findRoots } from '../project/roots.js';
@@ -13,14 +13,14 @@ export const checkCommand: CommandDefinition<{ recursive?: boolean; strict?: boo
   summary: 'Judge policy, pins, constraints and lock files together',
   options: [RECURSIVE_OPTION, { flags: '--strict', description: 'fail on warnings too' }],
   examples: [
-    ['tfx check', 'check this folder'],
+    ['tfx check', 'check this directory'],
     ['tfx check -r --strict', 'fail on any finding in any root'],
   ],
   async run({ context, options, output, colors }) {
     const { cwd } = context;
     const reports: RootReport[] = [];
     for (const root of options.recursive ? await findRoots(context, cwd) : [cwd]) {
-      reports.push({ root, ...(await checkFolder(context, root)) });
+      reports.push({ root, ...(await checkDirectory(context, root)) });
     }
     const findings = distinctFindings(reports.flatMap((report) => report.findings));
     const ok = passes(findings, options.strict);

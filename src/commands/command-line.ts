@@ -13,7 +13,7 @@ export interface GlobalOptions {
 export type Runner = (definition: CommandDefinition, args: string[], options: GlobalOptions) => Promise<void>;
 
 export const GLOBAL_OPTIONS: OptionDefinition[] = [
-  { flags: '-C <dir>', description: 'act as if started in this folder' },
+  { flags: '-C <dir>', description: 'act as if started in this directory' },
   { flags: '-q, --quiet', description: 'show no warnings or notices' },
   { flags: '--json', description: 'report as JSON' },
 ];
@@ -39,7 +39,7 @@ function addExamples(command: Command, examples: CommandDefinition['examples']):
   });
 }
 
-export function buildProgram(run: Runner): Command {
+export function buildCommandLine(run: Runner): Command {
   const program = new Command('tfx')
     .description('A version manager for Terraform, OpenTofu and Terragrunt.')
     .version(packageVersion(), '-v, --version')

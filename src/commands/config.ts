@@ -1,6 +1,6 @@
 import { TfxError } from '../errors.js';
 import { describeSettings, getSetting, setSetting } from '../config/manage.js';
-import { surveyUserConfig } from '../config/files.js';
+import { readUserPolicies } from '../config/files.js';
 import { printable } from '../base/text.js';
 import type { CommandDefinition } from './shared/command.js';
 import { table } from './shared/table.js';
@@ -31,7 +31,7 @@ export const configCommand: CommandDefinition = {
       const settings = describeSettings(context);
       const rows = settings.map((each) => [each.key, printable(each.value ?? '-'), each.source ?? '']);
       output({ file, settings }, () => table([['KEY', 'VALUE', 'FROM'], ...rows]));
-      for (const problem of surveyUserConfig(context).problems) context.report.warn(problem);
+      for (const problem of readUserPolicies(context).problems) context.report.warn(problem);
     } else if (action === 'get') {
       const setting = getSetting(context, key);
       output(setting, () => (setting.value === null ? [] : [setting.value]));

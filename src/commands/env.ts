@@ -18,7 +18,7 @@ export const envCommand: CommandDefinition<{ shell?: string }> = {
   ],
   async run({ context, options, output }) {
     const shell = chooseShell(context.env, options.shell);
-    if (context.view.kind(context.paths.shims) === 'absent') await writeShims(context);
+    if (context.recorder.kind(context.paths.shims) === 'absent') await writeShims(context);
     const lines = activationLines(context, shell);
     output({ shell: shell.name, shims: context.paths.shims, script: lines.join('\n') }, () => lines);
   },

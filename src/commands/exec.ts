@@ -1,7 +1,7 @@
 import { ensureInstalled } from '../install/ensure.js';
 import { resolveTool } from '../resolve/resolve.js';
 import { parseCall, runsRegardless } from '../shim/launch/call.js';
-import { calledFolder, contextFor, planFor, warningsFor } from '../shim/launch/launch-plan.js';
+import { calledDirectory, contextFor, planFor, warningsFor } from '../shim/launch/launch-plan.js';
 import { parseToolAtSpec } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
 
@@ -14,13 +14,13 @@ export const execCommand: CommandDefinition = {
     const { tool, spec } = parseToolAtSpec(named!);
     const call = parseCall(tool.name, args);
     const context = contextFor(outer, tool.name, call);
-    const folder = calledFolder(context, tool.name, call);
-    const resolution = await resolveTool(context, tool, folder, {
+    const directory = calledDirectory(context, tool.name, call);
+    const resolution = await resolveTool(context, tool, directory, {
       spec,
       lenient: !spec && runsRegardless(call),
     });
     await ensureInstalled(context, resolution);
-    const plan = await planFor(context, resolution, folder);
+    const plan = await planFor(context, resolution, directory);
     for (const finding of warningsFor(plan, call)) context.report.warn(finding);
     const { runInForeground } = await import('../shim/launch/foreground.js');
     return runInForeground(plan, args);

@@ -12,13 +12,13 @@ import { resolveEachRoot, showRoots } from './shared/each-root.js';
 import { RECURSIVE_OPTION } from './shared/roots-table.js';
 import type { RootReport } from './shared/roots-table.js';
 
-async function wantedIn(context: Context, folder: string, named?: ToolAndSpec): Promise<Resolution[]> {
-  if (!named) return resolveNeeds(context, folder);
+async function wantedIn(context: Context, directory: string, named?: ToolAndSpec): Promise<Resolution[]> {
+  if (!named) return resolveNeeds(context, directory);
   const { tool, spec } = named;
   return [
     await (spec
-      ? resolveSpec(context, tool, spec, folder, { narrow: false })
-      : resolveTool(context, tool, folder)),
+      ? resolveSpec(context, tool, spec, directory, { narrow: false })
+      : resolveTool(context, tool, directory)),
   ];
 }
 
@@ -40,10 +40,10 @@ async function installForRoots(context: Context, reports: RootReport[]): Promise
 export const installCommand: CommandDefinition<{ recursive?: boolean }> = {
   name: 'install',
   arguments: '[tool] [spec]',
-  summary: 'Install a version, or what this folder needs; changes no pin',
+  summary: 'Install a version, or what this directory needs; changes no pin',
   options: [RECURSIVE_OPTION],
   examples: [
-    ['tfx install', 'what this folder needs'],
+    ['tfx install', 'what this directory needs'],
     ['tfx install terraform 1.5.7', 'one version'],
     ['tfx install -r', 'what every root needs'],
   ],

@@ -2,7 +2,7 @@ import { TfxError } from '../errors.js';
 import { reasonFor } from '../resolve/describe.js';
 import type { Resolution } from '../resolve/resolution.js';
 import { resolveTool } from '../resolve/resolve.js';
-import { installedVersions, programPath } from '../store/layout.js';
+import { installedVersions, binaryPath } from '../store/layout.js';
 import type { Context } from '../base/context.js';
 import { requireTool, TOOLS } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
@@ -36,7 +36,7 @@ export const listCommand: CommandDefinition = {
       const versions = installedVersions(context, tool);
       const chosen = versions.length > 0 ? await chosenHere(context, tool) : undefined;
       for (const version of versions) {
-        const path = programPath(context, tool, version);
+        const path = binaryPath(context, tool, version);
         const verification = readReceipt(context, tool, version)?.verification ?? null;
         const reason = chosen?.path === path ? reasonFor(chosen, context.cwd) : null;
         rows.push({ tool: tool.name, version, path, verification, active: reason !== null, reason });

@@ -18,7 +18,7 @@ export const migrateCommand: CommandDefinition<Options> = {
   arguments: '[engine] [spec]',
   summary: 'Move a project to the other engine, with every provider pin intact',
   options: [
-    { flags: '-r, --recursive', description: 'migrate every root in and below this folder' },
+    { flags: '-r, --recursive', description: 'migrate every root in and below this directory' },
     { flags: '--dry-run', description: 'print a diff, and change nothing' },
     {
       flags: '--fix',

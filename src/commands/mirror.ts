@@ -8,9 +8,9 @@ import { table } from './shared/table.js';
 export const mirrorCommand: CommandDefinition<{ recursive?: boolean; platform?: string[] }> = {
   name: 'mirror',
   arguments: '<dir> [tool@spec...]',
-  summary: 'Build or update a folder of verified releases, for TFX_MIRROR',
+  summary: 'Build or update a directory of verified releases, for TFX_MIRROR',
   options: [
-    { flags: '-r, --recursive', description: 'add all that the roots in and below the folder need' },
+    { flags: '-r, --recursive', description: 'add all that the roots in and below the directory need' },
     {
       flags: '--platform <os_arch>',
       description: "the builds to hold, such as linux_amd64 (default: this machine's)",
@@ -22,9 +22,9 @@ export const mirrorCommand: CommandDefinition<{ recursive?: boolean; platform?: 
     ['tfx mirror /srv/tfx -r --platform linux_amd64,darwin_arm64', 'all that this repository needs'],
   ],
   async run({ context, args: [dir = '', ...specs], options, output }) {
-    const forgotFolder = dir === '' || (dir.includes('@') && findTool(dir.split('@')[0]!));
-    if (forgotFolder || (specs.length === 0 && !options.recursive)) {
-      throw new TfxError('usage', "Name the mirror's folder, and then what it should hold.", {
+    const forgotDirectory = dir === '' || (dir.includes('@') && findTool(dir.split('@')[0]!));
+    if (forgotDirectory || (specs.length === 0 && !options.recursive)) {
+      throw new TfxError('usage', "Name the mirror's directory, and then what it should hold.", {
         hint: 'For example: tfx mirror /srv/tfx tofu@1.9, or -r for all that this repository needs.',
       });
     }

@@ -31,7 +31,7 @@ export const pruneCommand: CommandDefinition<PruneOptions> = {
       description: `remove what has not run for this long (${DEFAULT_AGE} unless --keep is given)`,
     },
     { flags: '--keep <count>', description: 'keep this many of each tool, the last used first' },
-    { flags: '-r, --recursive', description: 'also keep what every root below this folder needs' },
+    { flags: '-r, --recursive', description: 'also keep what every root below this directory needs' },
     { flags: '--dry-run', description: 'show what would be removed' },
   ],
   examples: [
@@ -45,7 +45,7 @@ export const pruneCommand: CommandDefinition<PruneOptions> = {
     const rules = {
       usedAfter: unusedFor === undefined ? undefined : Date.now() - parseAge(unusedFor),
       count: keep === undefined ? undefined : parseCount(keep),
-      folders: [context.cwd, ...(options.recursive ? await findRoots(context, context.cwd) : [])],
+      directories: [context.cwd, ...(options.recursive ? await findRoots(context, context.cwd) : [])],
     };
     // Everything is judged before anything is removed.
     const judged: StoredVersion[] = [];

@@ -68,7 +68,7 @@ export const useCommand: CommandDefinition<UseOptions> = {
   arguments: '[tool] [spec]',
   summary: 'Install a version and pin it here',
   options: [
-    { flags: '-g, --global', description: 'make it your default for folders without a pin' },
+    { flags: '-g, --global', description: 'make it your default for directories without a pin' },
     { flags: '--as-typed', description: 'pin the spec itself, not the version that it means today' },
     { flags: '--migrate', description: 'move the lock file to this engine too' },
   ],
@@ -81,7 +81,7 @@ export const useCommand: CommandDefinition<UseOptions> = {
     const { context, args, options, output } = invocation;
     const { global: isGlobal = false, asTyped, migrate } = options;
     if (migrate && (isGlobal || asTyped)) {
-      throw new TfxError('usage', '--migrate pins an exact version in this folder.', {
+      throw new TfxError('usage', '--migrate pins an exact version in this directory.', {
         hint: 'Leave out --global and --as-typed.',
       });
     }

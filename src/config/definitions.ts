@@ -30,13 +30,13 @@ export const SETTINGS: readonly Setting[] = [
     type: 'engine',
     description: 'The engine behind `terraform` where no project chooses one',
   },
-  { key: 'mirror', type: 'url', description: 'A folder made by `tfx mirror`, for all tools' },
+  { key: 'mirror', type: 'url', description: 'A directory made by `tfx mirror`, for all tools' },
   { key: 'mirror_token', type: 'secret', description: 'A bearer token for the mirrors' },
   ...TOOLS.flatMap(({ name, title, peerDefaultVariables }): Setting[] => [
     {
       key: `${name}_default`,
       type: 'spec',
-      description: `The ${title} version for folders without a pin`,
+      description: `The ${title} version for directories without a pin`,
       peerVariables: peerDefaultVariables,
     },
     { key: `${name}_mirror`, type: 'url', description: `A mirror of ${title}'s releases` },

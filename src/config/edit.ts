@@ -23,7 +23,7 @@ export function withValue(before: Buffer | undefined, file: string, path: string
 /** Sets or removes one value in the user's config. */
 export async function writeUserSetting(context: Context, path: string[], value: unknown): Promise<void> {
   const file = context.paths.configFile;
-  const before = context.view.read(file);
+  const before = context.recorder.read(file);
   const [key, ...below] = path as [string, ...string[]];
   const entries = userConfig(context);
   const spelling = entries.findLast((entry) => findSetting(entry.key)?.key === key)?.key ?? key;

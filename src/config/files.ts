@@ -3,7 +3,7 @@ import { findingFrom, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import type { Context } from '../base/context.js';
 import { quoted } from '../base/text.js';
-import type { View } from '../base/recorder.js';
+import type { Recorder } from '../base/recorder.js';
 import { findSetting, SETTINGS } from './definitions.js';
 import { findEntry, readEntries } from './jsonc.js';
 import type { Entry } from './jsonc.js';
@@ -24,7 +24,7 @@ function formatProblems(entries: Entry[]): Finding[] {
 }
 
 /** A file that cannot be read has no policies, and one problem. */
-function survey(read: () => Entry[], judgeKey: (entry: Entry) => Finding | undefined): PolicyReading {
+function judgeFile(read: () => Entry[], judgeKey: (entry: Entry) => Finding | undefined): PolicyReading {
   try {
     const entries = read();
     const { policies, problems } = readPolicies(entries);
@@ -44,22 +44,22 @@ function judgeProjectKey(entry: Entry): Finding | undefined {
   return warning('user-only-setting', message, entry);
 }
 
-export function surveyProjectFile(view: View, folder: string): PolicyReading {
-  return view.once(`survey ${folder}`, () =>
-    survey(() => readEntries(view, join(folder, PROJECT_FILE)), judgeProjectKey),
+export function readProjectPolicies(recorder: Recorder, directory: string): PolicyReading {
+  return recorder.once(`survey ${directory}`, () =>
+    judgeFile(() => readEntries(recorder, join(directory, PROJECT_FILE)), judgeProjectKey),
   );
 }
 
-export function surveyUserConfig(context: Context): PolicyReading {
+export function readUserPolicies(context: Context): PolicyReading {
   const known = [...SETTINGS.map(({ key }) => key), ...SHARED_KEYS];
   const judgeKey = (entry: Entry): Finding | undefined =>
     findSetting(entry.key) ? undefined : unknownKey(entry, known);
-  return context.view.once('survey user config', () => survey(() => userConfig(context), judgeKey));
+  return context.recorder.once('survey user config', () => judgeFile(() => userConfig(context), judgeKey));
 }
 
-/** The engine that a folder's `.tfx.json` sets. Throws when it tries to set one and cannot be understood. */
-export function projectEngine(view: View, folder: string): SettingValue | undefined {
-  const entry = findEntry(view, join(folder, PROJECT_FILE), (key) => key === 'engine');
+/** The engine that a directory's `.tfx.json` sets. Throws when it tries to set one and cannot be understood. */
+export function projectEngine(recorder: Recorder, directory: string): SettingValue | undefined {
+  const entry = findEntry(recorder, join(directory, PROJECT_FILE), (key) => key === 'engine');
   if (!entry || entry.value === null) return undefined;
   const { value, file, line } = entry;
   return { value: checkSetting(findSetting('engine')!, '"engine"', value, entry), file, line };

@@ -3,7 +3,7 @@ import type { Node, ParseError } from 'jsonc-parser';
 import { TfxError } from '../errors.js';
 import type { Place } from '../errors.js';
 import { decodeText, lineFinder } from '../base/text.js';
-import type { View } from '../base/recorder.js';
+import type { Recorder } from '../base/recorder.js';
 
 /** One key of a settings file. `children` is there when its value is an object. */
 export interface Entry extends Required<Place> {
@@ -60,9 +60,9 @@ export function parseEntries(bytes: Buffer, file: string): Entry[] {
 }
 
 /** The entries of a settings file; none if there is no such file. */
-export function readEntries(view: View, file: string): Entry[] {
-  return view.once(`settings ${file}`, () => {
-    const bytes = view.read(file);
+export function readEntries(recorder: Recorder, file: string): Entry[] {
+  return recorder.once(`settings ${file}`, () => {
+    const bytes = recorder.read(file);
     return bytes ? parseEntries(bytes, file) : [];
   });
 }
@@ -71,11 +71,15 @@ export function readEntries(view: View, file: string): Entry[] {
  * The last entry whose key is wanted. A slip elsewhere, such as in the policy, must neither stop a shim nor
  * hide a setting, so this looks past a syntax error, and throws it only if the wanted entry itself is unclear.
  */
-export function findEntry(view: View, file: string, isWanted: (key: string) => boolean): Entry | undefined {
+export function findEntry(
+  recorder: Recorder,
+  file: string,
+  isWanted: (key: string) => boolean,
+): Entry | undefined {
   try {
-    return readEntries(view, file).findLast(({ key }) => isWanted(key));
+    return readEntries(recorder, file).findLast(({ key }) => isWanted(key));
   } catch (error) {
-    const text = stripComments(decodeText(view.read(file)!).text, ' ');
+    const text = stripComments(decodeText(recorder.read(file)!).text, ' ');
     const keys = [...text.matchAll(/(?<![\w.-])([\w.-]+)(?:["']?\s*[:=]|["']\s+["'])/g)];
     const key = keys.findLast(([, name]) => isWanted(name!));
     if (!key) return undefined;

@@ -20,8 +20,8 @@ const SWITCH_WORDS: Record<string, string> = {
 };
 const ARCH_WORDS: Record<string, string> = { x86_64: 'amd64', x64: 'amd64', aarch64: 'arm64', i386: '386' };
 
-export function userConfig({ view, paths }: Context): Entry[] {
-  return readEntries(view, paths.configFile);
+export function userConfig({ recorder, paths }: Context): Entry[] {
+  return readEntries(recorder, paths.configFile);
 }
 
 /** The value in its one spelling, or what was expected in its place. */
@@ -68,7 +68,11 @@ export function checkSetting(definition: Setting, name: string, value: unknown, 
 /** The value in the user's config alone. */
 export function configuredSetting(context: Context, key: SettingKey): SettingValue | undefined {
   const definition = findSetting(key)!;
-  const entry = findEntry(context.view, context.paths.configFile, (name) => findSetting(name) === definition);
+  const entry = findEntry(
+    context.recorder,
+    context.paths.configFile,
+    (name) => findSetting(name) === definition,
+  );
   if (!entry || entry.value === null || entry.value === '') return undefined;
   return {
     value: checkSetting(definition, entry.key, entry.value, entry),
@@ -82,7 +86,7 @@ export function variableSetting(context: Context, key: SettingKey): SettingValue
   const definition = findSetting(key)!;
   const mayBeSecret = definition.type === 'secret' || definition.type === 'url';
   for (const variable of [variableOf(key), ...(definition.peerVariables ?? [])]) {
-    const value = mayBeSecret ? context.env[variable] : context.view.variable(variable);
+    const value = mayBeSecret ? context.env[variable] : context.recorder.variable(variable);
     if (value?.trim()) return { value: checkSetting(definition, variable, value), variable };
   }
   return undefined;

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { TfxError } from '../errors.js';
 import { chooseEngine } from '../resolve/engine.js';
-import { surveySettings } from '../resolve/policies.js';
+import { readPoliciesAround } from '../resolve/policies.js';
 import { findDefault, findRequest, versionVariable } from '../resolve/request.js';
 import { SETTINGS, variableOf } from '../config/definitions.js';
 import type { Setting } from '../config/definitions.js';
@@ -33,12 +33,16 @@ function mistypedVariables({ env }: Context): Diagnosis[] {
 }
 
 /** What a setting's type cannot tell by itself. */
-function requireUsable({ view }: Context, { key, type }: Setting, setting: SettingValue | undefined): void {
+function requireUsable(
+  { recorder }: Context,
+  { key, type }: Setting,
+  setting: SettingValue | undefined,
+): void {
   if (!setting) return;
   const { value, variable = key, file, line } = setting;
   // A variable's spec is judged with the pins, where the message names the variable.
   if (type === 'spec' && file) parseSpec(value, setting);
-  if (type === 'path' && view.kind(value) !== 'file') {
+  if (type === 'path' && recorder.kind(value) !== 'file') {
     const hint = 'Give the path of a file of public keys, or remove the setting.';
     throw new TfxError('invalid-setting', `${variable} names ${value}, which is not a file.`, {
       file,
@@ -49,7 +53,7 @@ function requireUsable({ view }: Context, { key, type }: Setting, setting: Setti
 }
 
 function fileProblems(context: Context): Diagnosis[] {
-  return surveySettings(context, context.cwd)
+  return readPoliciesAround(context, context.cwd)
     .flatMap(({ problems }) => problems)
     .map((problem) => ({
       ...problem,

@@ -19,7 +19,7 @@ const interpreterOf = (text: string): string | undefined =>
 
 /** The message follows the names of the shims that it is about. */
 function examineShim(context: Context, path: string, expected: string): Diagnosis | undefined {
-  const { view } = context;
+  const { recorder } = context;
   const error = (code: string, message: string): Diagnosis => ({
     code,
     severity: 'error',
@@ -28,13 +28,13 @@ function examineShim(context: Context, path: string, expected: string): Diagnosi
   });
   const text = existingShim(context, path);
   if (text === undefined) return error('shim-missing', 'missing');
-  if (text === '' || !view.program(path)) return error('shim-broken', 'empty, or not executable');
+  if (text === '' || !recorder.binary(path)) return error('shim-broken', 'empty, or not executable');
 
   const [shell, node, launcher] = [interpreterOf(text), assigned(text, 'node'), assigned(text, 'launcher')];
-  if (shell && !view.program(shell)) return error('shim-broken', `written for ${shell}, which is gone`);
-  if (node && !view.program(node))
+  if (shell && !recorder.binary(shell)) return error('shim-broken', `written for ${shell}, which is gone`);
+  if (node && !recorder.binary(node))
     return error('shim-node-missing', `written for the Node at ${node}, which is gone`);
-  if (launcher && view.kind(launcher) !== 'file')
+  if (launcher && recorder.kind(launcher) !== 'file')
     return error('shim-tfx-missing', `written for the tfx at ${launcher}, which is gone`);
   if (text === expected) return undefined;
   return {
@@ -73,10 +73,10 @@ export function examinePath(context: Context): Diagnosis[] {
 
 /** The shell that runs the shims. */
 export function examineShell(context: Context): Diagnosis[] {
-  const { env, view, paths } = context;
+  const { env, recorder, paths } = context;
   const shell = SHIM_NAMES.map((name) =>
     interpreterOf(existingShim(context, join(paths.shims, name)) ?? ''),
-  ).find((path) => path && view.program(path));
+  ).find((path) => path && recorder.binary(path));
   if (!shell) return [];
   if (!basename(shell).startsWith('bash')) {
     const message = `The shims run under ${shell}, not bash, so every call starts Node.`;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { compareWithReceipt } from '../store/integrity.js';
-import { isInstalled, programPath, versionFolder } from '../store/layout.js';
+import { isInstalled, binaryPath, versionDirectory } from '../store/layout.js';
 import type { Context } from '../base/context.js';
 import { TOOLS } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
@@ -13,18 +13,18 @@ async function examineVersion(context: Context, tool: Tool, version: string): Pr
   const install = `\`tfx install ${tool.name} ${version}\``;
   if (!isInstalled(context, tool, version)) {
     const message = `${name} has lost its program or its receipt, so it does not count as installed.`;
-    const fix = `Run ${install}, or delete the folder.`;
-    const file = versionFolder(context, tool, version);
+    const fix = `Run ${install}, or delete the directory.`;
+    const file = versionDirectory(context, tool, version);
     return [{ code: 'install-incomplete', severity: 'warning', message, file, fix }];
   }
-  const file = programPath(context, tool, version);
+  const file = binaryPath(context, tool, version);
   const fix = `Run \`tfx uninstall ${tool.name} ${version}\`, then ${install}.`;
   const integrity = await compareWithReceipt(context, tool, version);
   if (integrity.state === 'changed') {
     const message = `${name} differs from its receipt: its SHA-256 is ${integrity.actual}, not ${integrity.expected}.`;
     return [{ code: 'program-changed', severity: 'error', message, file, fix }];
   }
-  if (!context.view.program(file))
+  if (!context.recorder.binary(file))
     return [
       { code: 'program-not-executable', severity: 'error', message: `${name} cannot be run.`, file, fix },
     ];
@@ -36,7 +36,7 @@ async function examineVersion(context: Context, tool: Tool, version: string): Pr
 export async function examineStore(context: Context): Promise<Diagnosis[]> {
   const found: Diagnosis[] = [];
   for (const tool of TOOLS) {
-    const names = context.view.list(join(context.paths.versions, tool.name));
+    const names = context.recorder.list(join(context.paths.versions, tool.name));
     for (const version of names.filter((name) => parseVersion(name) === name))
       found.push(...(await attempt(() => examineVersion(context, tool, version))));
   }

@@ -1,20 +1,20 @@
 import { lstatSync } from 'node:fs';
 import { findingFrom, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { askProgram, UNKNOWN_VERSION } from '../resolve/identify.js';
+import { askBinary, UNKNOWN_VERSION } from '../resolve/identify.js';
 import { writeUserSetting } from '../config/edit.js';
 import { configuredSetting, userConfig } from '../config/settings.js';
-import { adoptProgram } from '../store/adopt.js';
-import { isInstalled, programPath } from '../store/layout.js';
+import { adoptBinary } from '../store/adopt.js';
+import { isInstalled, binaryPath } from '../store/layout.js';
 import { removeVersion } from '../store/remove.js';
 import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';
 import { TOOLS } from '../tools/index.js';
 import type { Tool, ToolName } from '../tools/index.js';
 import { compareVersions } from '../version/version.js';
-import type { Manager, PeerProgram } from './manager.js';
+import type { Manager, PeerBinary } from './manager.js';
 
-export interface ImportedVersion extends PeerProgram {
+export interface ImportedVersion extends PeerBinary {
   tool: ToolName;
   manager: string;
   /** `present`: tfx has that version already. */
@@ -65,9 +65,9 @@ function gather<T>(
 async function whyUnfit(
   context: Context,
   tool: Tool,
-  { path, version }: PeerProgram,
+  { path, version }: PeerBinary,
 ): Promise<string | undefined> {
-  const identity = await askProgram(context, path);
+  const identity = await askBinary(context, path);
   if (identity?.tool !== tool.name) return `it does not run on this machine, or is not ${tool.title}`;
   return [version, UNKNOWN_VERSION].includes(identity.version)
     ? undefined
@@ -78,14 +78,14 @@ async function whyUnfit(
 async function adopt(
   { context, dryRun }: Job,
   tool: Tool,
-  program: PeerProgram & { manager: string },
+  program: PeerBinary & { manager: string },
 ): Promise<string | undefined> {
   const { version, path, manager } = program;
   const flaw = await whyUnfit(context, tool, program);
   if (flaw || dryRun) return flaw;
-  await adoptProgram(context, tool, version, path, manager);
+  await adoptBinary(context, tool, version, path, manager);
   // A wrapper script, or a build that needs the files beside it, works only where it is.
-  if (await askProgram(context, programPath(context, tool, version))) return undefined;
+  if (await askBinary(context, binaryPath(context, tool, version))) return undefined;
   await removeVersion(context, tool, version);
   return 'a copy of it does not run';
 }

@@ -1,54 +1,60 @@
 import { basename, dirname, join } from 'node:path';
 import { MAX_PIN_BYTES } from '../project/pins/pins.js';
-import { pathFolders } from '../resolve/path-binaries.js';
+import { pathDirectories } from '../resolve/path-binaries.js';
 import type { Context } from '../base/context.js';
 import { decodeText } from '../base/text.js';
 import { readToml } from '../base/toml.js';
-import { findTool, programName } from '../tools/index.js';
+import { findTool, binaryName } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { parseSpec } from '../version/spec.js';
 import { parseVersion } from '../version/version.js';
-import { existingFolders } from './manager.js';
-import type { Manager, PeerDefault, PeerProgram } from './manager.js';
+import { existingDirectories } from './manager.js';
+import type { Manager, PeerDefault, PeerBinary } from './manager.js';
 
 const settingsFile = ({ paths }: Context): string => join(paths.userHome, '.tfswitch.toml');
 
 function readSettings(context: Context): Record<string, unknown> {
   const file = settingsFile(context);
-  const { text } = decodeText(context.view.read(file, MAX_PIN_BYTES) ?? Buffer.alloc(0));
+  const { text } = decodeText(context.recorder.read(file, MAX_PIN_BYTES) ?? Buffer.alloc(0));
   return readToml(text, file, 'import-unreadable');
 }
 
 function setting(context: Context, key: string): string | undefined {
-  const value = context.view.once('tfswitch settings', () => readSettings(context))[key];
+  const value = context.recorder.once('tfswitch settings', () => readSettings(context))[key];
   return typeof value === 'string' && value.trim() ? value.trim() : undefined;
 }
 
-/** All products share one folder, as terraform_1.5.7 and opentofu_1.6.2. */
-function programs(context: Context, tool: Tool): PeerProgram[] {
-  const parents = existingFolders(context, [context.env.TF_INSTALL_PATH, setting(context, 'install'), '~']);
+/** All products share one directory, as terraform_1.5.7 and opentofu_1.6.2. */
+function programs(context: Context, tool: Tool): PeerBinary[] {
+  const parents = existingDirectories(context, [
+    context.env.TF_INSTALL_PATH,
+    setting(context, 'install'),
+    '~',
+  ]);
   return parents.flatMap((parent) => {
-    const folder = join(parent, '.terraform.versions');
-    return context.view.list(folder).flatMap((name) => {
+    const directory = join(parent, '.terraform.versions');
+    return context.recorder.list(directory).flatMap((name) => {
       const [, product = '', rest = ''] = /^([a-z]+)_(.+?)(?:\.exe)?$/.exec(name) ?? [];
       const version = parseVersion(rest);
       const isProgram = version && findTool(product) === tool && !/\.(zip|sig|asc)$/.test(name);
-      return isProgram ? [{ version, path: join(folder, name) }] : [];
+      return isProgram ? [{ version, path: join(directory, name) }] : [];
     });
   });
 }
 
 /** tfswitch records its choice only as a link to the program. */
 function linkedDefault(context: Context, tool: Tool): PeerDefault | undefined {
-  const { view, env } = context;
+  const { recorder, env } = context;
   const named = [env.TF_BINARY_PATH, setting(context, 'bin')].flatMap((path) =>
-    path ? existingFolders(context, [dirname(path)]).map((folder) => join(folder, basename(path))) : [],
+    path
+      ? existingDirectories(context, [dirname(path)]).map((directory) => join(directory, basename(path)))
+      : [],
   );
-  const usual = existingFolders(context, [...pathFolders(context), 'bin']);
+  const usual = existingDirectories(context, [...pathDirectories(context), 'bin']);
   const installed = programs(context, tool);
-  for (const file of [...named, ...usual.map((folder) => join(folder, programName(tool)))]) {
-    const target = view.realpath(file);
-    const linked = target && installed.find(({ path }) => view.realpath(path) === target);
+  for (const file of [...named, ...usual.map((directory) => join(directory, binaryName(tool)))]) {
+    const target = recorder.realpath(file);
+    const linked = target && installed.find(({ path }) => recorder.realpath(path) === target);
     if (linked) return { spec: linked.version, file };
   }
   return undefined;

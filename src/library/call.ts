@@ -3,7 +3,7 @@ import { TfxError } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { createContext } from '../base/context.js';
 import type { Context } from '../base/context.js';
-import { requireFolder, workingDirectory } from '../base/directories.js';
+import { requireDirectory, workingDirectory } from '../base/directories.js';
 import type { CommonOptions } from './types.js';
 
 export interface Call {
@@ -45,10 +45,10 @@ export function startCall(options: CommonOptions): Call {
     warn: (finding: Finding) => void warnings.push(finding),
   };
   const start = workingDirectory();
-  // As with -C, a relative TFX_HOME does not follow the folder.
+  // As with -C, a relative TFX_HOME does not follow the directory.
   const context = {
     ...createContext({ env, cwd: start, report }),
-    cwd: requireFolder(resolve(start, cwd ?? '.')),
+    cwd: requireDirectory(resolve(start, cwd ?? '.')),
   };
   return { context, warnings };
 }

@@ -6,7 +6,7 @@ export type { EngineName, FindingData as Finding, ProviderChange, ResolutionData
 
 /** What every function takes. */
 export interface CommonOptions {
-  /** The folder to act in. Default: the working directory. */
+  /** The directory to act in. Default: the working directory. */
   cwd?: string;
   /** In place of `process.env`. Give it `TFX_HOME` to keep tfx's files apart from the user's. */
   env?: Readonly<Record<string, string | undefined>>;
@@ -15,9 +15,9 @@ export interface CommonOptions {
 }
 
 export interface ResolveOptions extends CommonOptions {
-  /** Default: the folder's engine, as the `tf` shim chooses it. */
+  /** Default: the directory's engine, as the `tf` shim chooses it. */
   tool?: ToolName;
-  /** Such as `1.6.2`, `1.6` or `~> 1.6`. It stands in for the folder's pins. */
+  /** Such as `1.6.2`, `1.6` or `~> 1.6`. It stands in for the directory's pins. */
   spec?: string;
 }
 
@@ -49,7 +49,7 @@ export interface MigrateLockOptions extends CommonOptions {
 }
 
 export interface LockMigration {
-  /** Whether the file changed or, in a dry run, would. False in a folder without one. */
+  /** Whether the file changed or, in a dry run, would. False in a directory without one. */
   changed: boolean;
   file: string;
   /** The new text; null when nothing changes. */

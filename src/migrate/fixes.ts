@@ -2,7 +2,7 @@
 import type { Span } from '../hcl/syntax.js';
 import { MAX_FILE_BYTES } from '../tools/source-file.js';
 import type { FileEdit } from '../project/pins/edits.js';
-import type { View } from '../base/recorder.js';
+import type { Recorder } from '../base/recorder.js';
 import { satisfies } from '../version/constraint.js';
 import type { Constraint, Term } from '../version/constraint.js';
 import { versionCore } from '../version/version.js';
@@ -39,17 +39,17 @@ function replacementFor(fixes: Fix[]): Replacement {
   return { ...first.value, text: JSON.stringify([...new Set(widened.map(termText))].join(', ')) };
 }
 
-export function editsFor(view: View, fixes: readonly Fix[]): FileEdit[] {
+export function editsFor(recorder: Recorder, fixes: readonly Fix[]): FileEdit[] {
   const byFile = new Map<string, Map<number, Fix[]>>();
   for (const fix of fixes) {
-    const path = view.realpath(fix.file)!;
+    const path = recorder.realpath(fix.file)!;
     const byValue = byFile.get(path) ?? new Map<number, Fix[]>();
     byFile.set(path, byValue.set(fix.value.start, [...(byValue.get(fix.value.start) ?? []), fix]));
   }
   return [...byFile].map(([path, byValue]) => {
     const groups = [...byValue.values()];
-    // The very bytes that were scanned, which the view keeps under the name that they were read by.
-    const before = view.read(groups[0]![0]!.file, MAX_FILE_BYTES)!;
+    // The very bytes that were scanned, which the recorder keeps under the name that they were read by.
+    const before = recorder.read(groups[0]![0]!.file, MAX_FILE_BYTES)!;
     return { path, before, after: replaceInFile(before, groups.map(replacementFor)) };
   });
 }

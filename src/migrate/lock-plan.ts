@@ -33,18 +33,18 @@ export interface ProviderChange {
   hashes: 'kept' | 'replaced' | 'dropped';
 }
 
-/** Undefined where the folder has no lock file. */
+/** Undefined where the directory has no lock file. */
 export function planLock(
-  { view }: Context,
-  folder: string,
+  { recorder }: Context,
+  directory: string,
   target: Engine,
   sources: readonly Source[],
 ): LockPlan | undefined {
-  const path = join(folder, LOCK_FILE);
-  const bytes = view.read(path, MAX_LOCK_BYTES);
+  const path = join(directory, LOCK_FILE);
+  const bytes = recorder.read(path, MAX_LOCK_BYTES);
   if (!bytes) return undefined;
   const lock = parseLock(path, bytes);
-  const isMigrated = lockedEngine(view, folder) === target;
+  const isMigrated = lockedEngine(recorder, directory) === target;
   const moves = planMoves(lock, target, sources, isMigrated);
   return { lock, moves, isSettled: isMigrated && moves.every(({ action }) => action === 'kept') };
 }

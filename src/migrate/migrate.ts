@@ -32,7 +32,7 @@ export type { ProviderChange };
 export interface LockMigrationOptions {
   engine: Engine;
   /** A real path. */
-  folder: string;
+  directory: string;
   dryRun?: boolean;
   offline?: boolean;
   keepHashes?: boolean;
@@ -73,7 +73,7 @@ const areClear = (plans: RootPlan[]): boolean => !plans.some(({ findings }) => f
 /** A migration is about the project's files, so the variables that overrule them are set aside. */
 async function workingContext(context: Context, options: LockMigrationOptions): Promise<Context> {
   const { engine } = options;
-  await recover(context, options.folder, options.dryRun);
+  await recover(context, options.directory, options.dryRun);
   const overruling = ['TFX_ENGINE', versionVariable(engine), ...engine.peerVersionVariables].filter(
     (name) => context.env[name],
   );
@@ -87,24 +87,24 @@ async function workingContext(context: Context, options: LockMigrationOptions): 
   });
 }
 
-function requireRoot({ view }: Context, folder: string): string {
-  const hasLock = view.kind(join(folder, LOCK_FILE)) === 'file';
+function requireRoot({ recorder }: Context, directory: string): string {
+  const hasLock = recorder.kind(join(directory, LOCK_FILE)) === 'file';
   if (
     hasLock ||
-    configurationFiles(view, folder, dialectOf(tofu)).length > 0 ||
-    readTerragruntUnit(view, folder)
+    configurationFiles(recorder, directory, dialectOf(tofu)).length > 0 ||
+    readTerragruntUnit(recorder, directory)
   )
-    return folder;
-  throw new TfxError('nothing-to-migrate', `${folder} holds no module and no lock file.`, {
+    return directory;
+  throw new TfxError('nothing-to-migrate', `${directory} holds no module and no lock file.`, {
     hint: '`tfx migrate -r` migrates the roots below it, and plain `tfx use` only pins an engine.',
   });
 }
 
 /** By real path, so that links stay links and a file that roots share is written once. */
-function mergeEdits({ view }: Context, edits: FileEdit[]): FileEdit[] {
+function mergeEdits({ recorder }: Context, edits: FileEdit[]): FileEdit[] {
   const byPath = new Map<string, FileEdit>();
   for (const edit of edits) {
-    const path = view.realpath(edit.path) ?? edit.path;
+    const path = recorder.realpath(edit.path) ?? edit.path;
     if (byPath.get(path)?.after.equals(edit.after) === false) {
       const hint = 'Name an exact version, or give each root its own copy.';
       throw new TfxError('shared-file', 'Roots that share this file need different things of it.', {
@@ -118,7 +118,7 @@ function mergeEdits({ view }: Context, edits: FileEdit[]): FileEdit[] {
 }
 
 /** Undefined where the program is not here and may not be fetched. */
-async function obtainProgram(
+async function obtainBinary(
   context: Context,
   version: string,
   options: MigrationOptions,
@@ -153,7 +153,7 @@ async function installAndVerify(
     const { version } = plan;
     const program =
       version &&
-      (await context.view.once(`program ${version}`, () => obtainProgram(context, version, options)));
+      (await context.recorder.once(`program ${version}`, () => obtainBinary(context, version, options)));
     if (!options.verify) continue;
     if (!program) {
       throw new TfxError(
@@ -175,7 +175,7 @@ async function carryOut(
   options: LockMigrationOptions,
   beforeWriting?: (edits: FileEdit[]) => Promise<void>,
 ): Promise<MigrationResult> {
-  const { engine, folder } = options;
+  const { engine, directory } = options;
   const platforms = choosePlatforms(context, options.platforms);
   let edits: FileEdit[] = [];
   if (areClear(plans)) {
@@ -189,7 +189,7 @@ async function carryOut(
   }
   if (areClear(plans)) {
     const fixed = editsFor(
-      context.view,
+      context.recorder,
       plans.flatMap(({ fixes }) => fixes),
     );
     edits = mergeEdits(context, [
@@ -200,12 +200,12 @@ async function carryOut(
   }
   const ok = areClear(plans);
   const changed = ok && edits.length > 0;
-  const roots = plans.filter(({ changes }) => changes).map((plan) => plan.folder);
+  const roots = plans.filter(({ changes }) => changes).map((plan) => plan.directory);
   const backup =
-    changed && !options.dryRun ? await commit(context, { folder, roots, files: edits }) : undefined;
+    changed && !options.dryRun ? await commit(context, { directory, roots, files: edits }) : undefined;
 
   const resultOf = (plan: RootPlan): RootResult => ({
-    root: plan.folder,
+    root: plan.directory,
     status: !areClear([plan]) ? 'blocked' : !plan.changes ? 'unchanged' : backup ? 'migrated' : 'ready',
     version: plan.version,
     providers: ok ? providerChanges(plan.lock, engine) : [],
@@ -215,14 +215,14 @@ async function carryOut(
   return { ok, changed, engine: engine.name, roots: plans.map(resultOf), edits: ok ? edits : [], backup };
 }
 
-/** Moves a root, or every root below a folder, to an engine. Blockers are in the result; other failures throw. */
+/** Moves a root, or every root below a directory, to an engine. Blockers are in the result; other failures throw. */
 export async function migrate(outer: Context, options: MigrationOptions): Promise<MigrationResult> {
   const context = await workingContext(outer, options);
-  const folders = options.recursive
-    ? await findRoots(context, options.folder)
-    : [requireRoot(context, options.folder)];
+  const directories = options.recursive
+    ? await findRoots(context, options.directory)
+    : [requireRoot(context, options.directory)];
   const plans: RootPlan[] = [];
-  for (const folder of folders) plans.push(await planRoot(context, folder, options));
+  for (const directory of directories) plans.push(await planRoot(context, directory, options));
   return carryOut(context, plans, options, async (edits) => {
     await installAndVerify(context, plans, edits, options);
     if (!options.dryRun && !options.lockOnly && areClear(plans)) await writeShims(outer);
@@ -234,14 +234,14 @@ export async function migrateLockFile(
   outer: Context,
   options: LockMigrationOptions,
 ): Promise<MigrationResult> {
-  const { engine, folder } = options;
+  const { engine, directory } = options;
   const context = await workingContext(outer, options);
-  const sources = providersOf(context.view, folder, dialectOf(engine));
-  const lock = planLock(context, folder, engine, sources);
+  const sources = providersOf(context.recorder, directory, dialectOf(engine));
+  const lock = planLock(context, directory, engine, sources);
   const changes = lockEdits(lock, engine).length > 0;
   const result = await carryOut(
     context,
-    [{ folder, findings: [], fixes: [], pinEdits: [], sources, lock, changes }],
+    [{ directory, findings: [], fixes: [], pinEdits: [], sources, lock, changes }],
     options,
   );
   const failure = result.roots[0]!.findings.find(isError);

@@ -37,20 +37,20 @@ function withLockAside(lockWord: string, commands: string[]): string {
 
 /** For a POSIX shell in `cwd`, in the order in which they must run. */
 export function nextSteps(
-  { view, cwd }: Context,
+  { recorder, cwd }: Context,
   plan: RootPlan,
   target: Engine,
   platforms: Platforms,
 ): string[] {
   const pathWord = (path: string): string => shellQuote(displayPath(path, cwd).replace(/^-/, './-'));
-  const isUnit = readTerragruntUnit(view, plan.folder) !== undefined;
+  const isUnit = readTerragruntUnit(recorder, plan.directory) !== undefined;
   const run = (args: string): string => {
-    if (plan.folder === cwd) return `${isUnit ? terragrunt.name : target.name} ${args}`;
-    // Terragrunt's own flag for the folder has a different name from one release to the next.
-    const folder = pathWord(plan.folder);
+    if (plan.directory === cwd) return `${isUnit ? terragrunt.name : target.name} ${args}`;
+    // Terragrunt's own flag for the directory has a different name from one release to the next.
+    const directory = pathWord(plan.directory);
     return isUnit
-      ? `(cd ${folder} && ${terragrunt.name} ${args})`
-      : `${target.name} -chdir=${folder} ${args}`;
+      ? `(cd ${directory} && ${terragrunt.name} ${args})`
+      : `${target.name} -chdir=${directory} ${args}`;
   };
 
   const leaving = traitsOf(target).translatesState ? [] : providersLeaving(plan);
@@ -62,7 +62,7 @@ export function nextSteps(
   });
   const commands =
     plan.lock && leaving.length > 0
-      ? [withLockAside(pathWord(join(plan.folder, LOCK_FILE)), replacements)]
+      ? [withLockAside(pathWord(join(plan.directory, LOCK_FILE)), replacements)]
       : replacements;
   commands.push(run('init'));
   if (plan.lock?.moves.some(({ hashes }) => hashes?.length === 0)) {

@@ -14,62 +14,64 @@ import type { ProviderUse } from '../project/module/provider-uses.js';
 import { orWarn, readSource } from '../tools/source-file.js';
 import { TERRAGRUNT_FILES } from '../tools/terragrunt/functions.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
-import type { View } from '../base/recorder.js';
+import type { Recorder } from '../base/recorder.js';
 import { tofu } from '../tools/index.js';
 
 export interface RootCode {
-  /** The root's own folder, and then that of the module which Terragrunt runs there. */
+  /** The root's own directory, and then that of the module which Terragrunt runs there. */
   tops: TreeModule[];
   warnings: Finding[];
 }
 
-/** The folders in which Terragrunt has run an engine: it copies the unit's own file into each. */
-function workingCopies(view: View, folder: string, name: string): string[] {
-  if (view.kind(folder) !== 'directory') return [];
-  if ([name, LOCK_FILE].every((file) => view.kind(join(folder, file)) === 'file')) return [folder];
-  return readdirSync(folder, { withFileTypes: true })
+/** The directories in which Terragrunt has run an engine: it copies the unit's own file into each. */
+function workingCopies(recorder: Recorder, directory: string, name: string): string[] {
+  if (recorder.kind(directory) !== 'directory') return [];
+  if ([name, LOCK_FILE].every((file) => recorder.kind(join(directory, file)) === 'file')) return [directory];
+  return readdirSync(directory, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
-    .flatMap((entry) => workingCopies(view, join(folder, entry.name), name));
+    .flatMap((entry) => workingCopies(recorder, join(directory, entry.name), name));
 }
 
-function lastWorkingCopy(view: View, unit: string, name: string): string | undefined {
-  const usedAt = (folder: string): number => statSync(join(folder, name)).mtimeMs;
-  return workingCopies(view, join(unit, '.terragrunt-cache'), name).sort((a, b) => usedAt(b) - usedAt(a))[0];
+function lastWorkingCopy(recorder: Recorder, unit: string, name: string): string | undefined {
+  const usedAt = (directory: string): number => statSync(join(directory, name)).mtimeMs;
+  return workingCopies(recorder, join(unit, '.terragrunt-cache'), name).sort(
+    (a, b) => usedAt(b) - usedAt(a),
+  )[0];
 }
 
-function findCode(view: View, root: string): RootCode {
-  const own = { folder: root, downloaded: false };
+function findCode(recorder: Recorder, root: string): RootCode {
+  const own = { directory: root, downloaded: false };
   const warnings: Finding[] = [];
-  const name = TERRAGRUNT_FILES.find((it) => view.kind(join(root, it)) === 'file');
-  const file = name && orWarn(warnings, () => readSource(view, join(root, name)));
+  const name = TERRAGRUNT_FILES.find((it) => recorder.kind(join(root, it)) === 'file');
+  const file = name && orWarn(warnings, () => readSource(recorder, join(root, name)));
   if (!name || !file) return { tops: [own], warnings };
   const [source] = file.body.blocks('terraform').flatMap(({ body }) => attributeOf(body, 'source') ?? []);
-  const local = readTerragruntUnit(view, root)?.sourceFolder;
-  const isItsOwnModule = !source && !local && configurationFiles(view, root, dialectOf(tofu)).length > 0;
+  const local = readTerragruntUnit(recorder, root)?.sourceDirectory;
+  const isItsOwnModule = !source && !local && configurationFiles(recorder, root, dialectOf(tofu)).length > 0;
   if (isItsOwnModule || local === root) return { tops: [own], warnings };
-  const folder = local || lastWorkingCopy(view, root, name);
-  if (folder) return { tops: [own, { folder, downloaded: !local }], warnings };
+  const directory = local || lastWorkingCopy(recorder, root, name);
+  if (directory) return { tops: [own, { directory, downloaded: !local }], warnings };
   const message =
     "This unit's module is not in .terragrunt-cache, so its features and provider sources are unchecked. Run `terragrunt init` first.";
   const place = file.placeOf(source ?? { start: 0 });
   return { tops: [own], warnings: [warning('module-not-installed', message, place)] };
 }
 
-export function rootCode(view: View, root: string): RootCode {
-  return view.once(`code ${root}`, () => findCode(view, root));
+export function rootCode(recorder: Recorder, root: string): RootCode {
+  return recorder.once(`code ${root}`, () => findCode(recorder, root));
 }
 
 /** What `read` finds from each of a root's tops. Nothing below a downloaded one is the project's to edit. */
 export function acrossCode<T extends { downloaded: boolean }>(
-  view: View,
+  recorder: Recorder,
   root: string,
-  read: (folder: string) => T[],
+  read: (directory: string) => T[],
 ): T[] {
-  return rootCode(view, root).tops.flatMap(({ folder, downloaded }) =>
-    read(folder).map((found) => (downloaded ? { ...found, downloaded } : found)),
+  return rootCode(recorder, root).tops.flatMap(({ directory, downloaded }) =>
+    read(directory).map((found) => (downloaded ? { ...found, downloaded } : found)),
   );
 }
 
-export function providersOf(view: View, root: string, dialect: Dialect): ProviderUse[] {
-  return acrossCode(view, root, (folder) => providerUses(view, folder, dialect));
+export function providersOf(recorder: Recorder, root: string, dialect: Dialect): ProviderUse[] {
+  return acrossCode(recorder, root, (directory) => providerUses(recorder, directory, dialect));
 }

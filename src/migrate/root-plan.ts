@@ -21,14 +21,14 @@ import type { Source } from './lock-moves.js';
 import { lockEdits, planLock } from './lock-plan.js';
 import type { LockPlan } from './lock-plan.js';
 import { acrossCode, providersOf } from './root-code.js';
-import { blocker, missingFeatures, surveyRoot } from './compat/feature-uses.js';
+import { blocker, missingFeatures, findFeatureUses } from './compat/feature-uses.js';
 import { chooseVersion, standingPin, stateWarnings } from './target-version.js';
 import { isWithin } from '../project/journal/transaction.js';
 
 export interface RootOptions {
   engine: Engine;
   /** Where the command runs. A real path. */
-  folder: string;
+  directory: string;
   spec?: Spec;
   lockOnly?: boolean;
   fix?: boolean;
@@ -36,7 +36,7 @@ export interface RootOptions {
 }
 
 export interface RootPlan {
-  folder: string;
+  directory: string;
   /** Unknown only where the lock file alone moves, or where planning failed. */
   version?: string;
   findings: Finding[];
@@ -66,9 +66,9 @@ function judgeRefusal(
   );
 }
 
-function judgeSources({ view }: Context, plan: RootPlan, { engine, fix, folder }: RootOptions): void {
+function judgeSources({ recorder }: Context, plan: RootPlan, { engine, fix, directory }: RootOptions): void {
   const oldHost = otherEngine(engine).registryHost;
-  plan.sources = providersOf(view, plan.folder, dialectOf(engine, plan.version)).map((use) => {
+  plan.sources = providersOf(recorder, plan.directory, dialectOf(engine, plan.version)).map((use) => {
     if (use.host !== oldHost) return use;
     if (fix && !use.downloaded) {
       plan.fixes.push({
@@ -76,7 +76,7 @@ function judgeSources({ view }: Context, plan: RootPlan, { engine, fix, folder }
         value: use.source!.value,
         source: use.source!.text.replace(/^[^/]*\//, ''),
       });
-      if (!isWithin(view.realpath(use.file)!, folder)) {
+      if (!isWithin(recorder.realpath(use.file)!, directory)) {
         const message = `--fix removes the host from this shared source. In any other root that uses it and runs ${engine.title} already, run \`tfx migrate ${engine.name}\` again before \`init\`, or the pin of ${use.name} is lost.`;
         plan.findings.push(warning('shared-source-fixed', message, use));
       }
@@ -90,64 +90,67 @@ function judgeSources({ view }: Context, plan: RootPlan, { engine, fix, folder }
 }
 
 /** With `--lock-only`, a pin may go on choosing the engine that the lock file has left. */
-function unswitchedEngine(context: Context, folder: string, target: Engine): Finding[] {
-  const { engine, requested } = chooseEngine(context, folder, false);
+function unswitchedEngine(context: Context, directory: string, target: Engine): Finding[] {
+  const { engine, requested } = chooseEngine(context, directory, false);
   if (!requested || engine === target) return [];
   const message = `${engine.title} is still the engine chosen for this root, and its \`init\` would lose the provider pins. Run \`tfx use ${target.name}\` before anything else.`;
-  return [warning('engine-not-switched', message, { file: join(folder, LOCK_FILE) })];
+  return [warning('engine-not-switched', message, { file: join(directory, LOCK_FILE) })];
 }
 
 async function fillPlan(context: Context, plan: RootPlan, options: RootOptions): Promise<void> {
   const { engine, lockOnly } = options;
-  const { folder } = plan;
-  const survey = surveyRoot(context, folder, engine);
+  const { directory } = plan;
+  const usage = findFeatureUses(context, directory, engine);
   const warnings: Finding[] = [];
-  const requirements = acrossCode(context.view, folder, (top) => {
+  const requirements = acrossCode(context.recorder, directory, (top) => {
     const found =
-      top === folder ? constraintsOn(context, engine, top) : readRequirements(context.view, top, engine);
+      top === directory
+        ? constraintsOn(context, engine, top)
+        : readRequirements(context.recorder, top, engine);
     warnings.push(...found.warnings);
     return found.requirements;
   });
   // What the other engine would make of the files is no concern of a root that has already left it.
   const hasArrived =
-    lockedEngine(context.view, folder) === engine && chooseEngine(context, folder, false).engine === engine;
-  plan.findings = [...warnings, ...(hasArrived ? [] : survey.findings)];
+    lockedEngine(context.recorder, directory) === engine &&
+    chooseEngine(context, directory, false).engine === engine;
+  plan.findings = [...warnings, ...(hasArrived ? [] : usage.findings)];
 
-  const standing = options.spec ? undefined : standingPin(context, engine, folder);
+  const standing = options.spec ? undefined : standingPin(context, engine, directory);
   const spec =
     options.spec ?? (lockOnly && standing?.kind !== 'exact' ? undefined : (standing ?? ANY_STABLE));
   const version =
     spec &&
     (await chooseVersion(context, engine, {
       spec,
-      survey,
+      usage,
       requirements,
       preferInstalled: standing !== undefined,
     }));
   plan.version = version;
-  plan.findings = plan.findings.concat(missingFeatures(survey, engine, version));
+  plan.findings = plan.findings.concat(missingFeatures(usage, engine, version));
   if (version) {
     for (const refusal of refusalsOf(requirements, version)) judgeRefusal(plan, refusal, options, version);
-    plan.findings.push(...policyFindings(context, engine, version, folder));
-    if (!hasArrived) plan.findings.push(...stateWarnings(engine, version, folder));
-    if (!lockOnly && !standing) plan.pinEdits = planPin(context, engine, version, folder);
+    plan.findings.push(...policyFindings(context, engine, version, directory));
+    if (!hasArrived) plan.findings.push(...stateWarnings(engine, version, directory));
+    if (!lockOnly && !standing) plan.pinEdits = planPin(context, engine, version, directory);
   }
   judgeSources(context, plan, options);
-  plan.lock = planLock(context, folder, engine, plan.sources);
+  plan.lock = planLock(context, directory, engine, plan.sources);
   plan.changes = plan.fixes.length + plan.pinEdits.length + lockEdits(plan.lock, engine).length > 0;
   if (plan.changes && !plan.lock && plan.sources.length > 0) {
     const message = `This root has no lock file, so \`${engine.name} init\` will take the newest providers that it allows.`;
-    plan.findings.push(warning('no-lock-file', message, { file: folder }));
+    plan.findings.push(warning('no-lock-file', message, { file: directory }));
   }
-  if (plan.changes && lockOnly) plan.findings.push(...unswitchedEngine(context, folder, engine));
+  if (plan.changes && lockOnly) plan.findings.push(...unswitchedEngine(context, directory, engine));
   // Where nothing would be written, there is nothing to block.
   if (options.force || !plan.changes)
     plan.findings = plan.findings.map((it) => ({ ...it, severity: 'warning' }));
 }
 
 /** A failure is among the findings, so that one run can report on every root. */
-export async function planRoot(context: Context, folder: string, options: RootOptions): Promise<RootPlan> {
-  const plan: RootPlan = { folder, findings: [], fixes: [], pinEdits: [], sources: [], changes: false };
+export async function planRoot(context: Context, directory: string, options: RootOptions): Promise<RootPlan> {
+  const plan: RootPlan = { directory, findings: [], fixes: [], pinEdits: [], sources: [], changes: false };
   try {
     await fillPlan(context, plan, options);
   } catch (error) {

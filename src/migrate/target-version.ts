@@ -14,12 +14,12 @@ import type { Spec } from '../version/spec.js';
 import { isAtLeast, newestFirst } from '../version/version.js';
 import { traitsOf } from '../tools/engine-traits.js';
 import { hasFeature } from './compat/feature-uses.js';
-import type { Survey } from './compat/feature-uses.js';
+import type { FeatureUses } from './compat/feature-uses.js';
 
 /** The pin of a root whose `terraform` runs the target already. */
-export function standingPin(context: Context, target: Engine, folder: string): Spec | undefined {
-  const choice = chooseEngine(context, folder, false);
-  const request = choice.engine === target ? findRequest(context, target, folder) : undefined;
+export function standingPin(context: Context, target: Engine, directory: string): Spec | undefined {
+  const choice = chooseEngine(context, directory, false);
+  const request = choice.engine === target ? findRequest(context, target, directory) : undefined;
   return request?.spec.kind === 'system' ? undefined : request?.spec;
 }
 
@@ -28,7 +28,7 @@ function versionsOnOffer(
   context: Context,
   target: Engine,
 ): Promise<{ installed: string[]; released: string[] }> {
-  return context.view.once(`on offer ${target.name}`, async () => {
+  return context.recorder.once(`on offer ${target.name}`, async () => {
     const installed = newestFirst((await localCandidates(context, target)).map(({ version }) => version));
     try {
       return { installed, released: await releasedVersions(context, target, true) };
@@ -51,16 +51,16 @@ function versionsOnOffer(
   });
 }
 
-export function stateWarnings(target: Engine, version: string, folder: string): Finding[] {
+export function stateWarnings(target: Engine, version: string, directory: string): Finding[] {
   const first = traitsOf(target).readsNewerStateFrom.find((it) => version.startsWith(it.replace(/\d+$/, '')));
   if (!first || isAtLeast(version, first)) return [];
   const message = `${target.title} ${version} may fail to read a state that a newer engine wrote. Prefer ${first}.`;
-  return [warning('state-too-new', message, { file: folder })];
+  return [warning('state-too-new', message, { file: directory })];
 }
 
 export interface Wishes {
   spec: Spec;
-  survey: Survey;
+  usage: FeatureUses;
   requirements: Requirement[];
   /** Take a version that is on this machine over a newer one. */
   preferInstalled: boolean;
@@ -68,11 +68,11 @@ export interface Wishes {
 
 /** The best version with nothing in its way. Failing that, the one that needs the least work. */
 export async function chooseVersion(context: Context, target: Engine, wishes: Wishes): Promise<string> {
-  const { spec, survey, requirements } = wishes;
+  const { spec, usage, requirements } = wishes;
   if (spec.kind === 'exact') return spec.version;
   const { installed, released } = await versionsOnOffer(context, target);
   const preferred = wishes.preferInstalled || isSwitchedOn(context, 'offline') ? installed : [];
-  const features = [...new Set(survey.uses.map(({ feature }) => feature))];
+  const features = [...new Set(usage.uses.map(({ feature }) => feature))];
   // A constraint is a smaller obstacle than any feature, since `--fix` removes it.
   const obstacles = (version: string): number =>
     2 * features.filter((feature) => !hasFeature(target, version, feature)).length +

@@ -9,7 +9,7 @@ import { moduleTree } from '../project/module/tree.js';
 import { withScratch } from '../base/scratch.js';
 import type { Context } from '../base/context.js';
 import { displayPath } from '../base/reporter.js';
-import { makeFolder } from '../base/write-file.js';
+import { makeDirectory } from '../base/write-file.js';
 import type { Engine } from '../tools/index.js';
 import { namedConfigFile } from '../providers/cli-config.js';
 import { addressOf, parseLock } from '../project/lockfile/parse.js';
@@ -65,29 +65,31 @@ export async function verifyRoot(
   program: string,
   edited: ReadonlyMap<string, Buffer>,
 ): Promise<Finding[]> {
-  const { view, paths } = context;
-  const { folder, lock } = plan;
+  const { recorder, paths } = context;
+  const { directory, lock } = plan;
   const dialect = dialectOf(target, plan.version);
-  if (configurationFiles(view, folder, dialect).length === 0) {
+  if (configurationFiles(recorder, directory, dialect).length === 0) {
     return [
-      warning('not-verified', 'This folder holds no module of its own, so it was not verified.', {
-        file: folder,
+      warning('not-verified', 'This directory holds no module of its own, so it was not verified.', {
+        file: directory,
       }),
     ];
   }
-  context.report.notice(`Verifying ${displayPath(folder, context.cwd)} with ${target.title} ${plan.version}`);
-  const modules = moduleTree(view, folder, dialect)
+  context.report.notice(
+    `Verifying ${displayPath(directory, context.cwd)} with ${target.title} ${plan.version}`,
+  );
+  const modules = moduleTree(recorder, directory, dialect)
     .modules.filter((it) => !it.downloaded)
-    .map((it) => it.folder);
+    .map((it) => it.directory);
   const parent = join(paths.cache, 'verify');
-  makeFolder(parent);
+  makeDirectory(parent);
 
   return withScratch(parent, async (scratch) => {
-    const cwd = buildStandIn(view, join(scratch, 'project'), folder, modules, edited);
+    const cwd = buildStandIn(recorder, join(scratch, 'project'), directory, modules, edited);
     const unmentioned = unmentionedProviders(
       plan,
       target,
-      lock && edited.get(view.realpath(lock.lock.path)!),
+      lock && edited.get(recorder.realpath(lock.lock.path)!),
     );
     if (unmentioned.length > 0) writeFileSync(join(cwd, 'terraform.tfstate'), stateNeeding(unmentioned));
     const env = {
@@ -105,7 +107,7 @@ export async function verifyRoot(
       const complaint = await complaintOf(program, [...args, '-no-color'], cwd, env);
       if (complaint === undefined) continue;
       const message = `\`${target.name} ${args.join(' ')}\` fails on the migrated files:\n${complaint.replace(/^(?=.)/gm, '    ')}`;
-      return [blocker('verify-failed', message, { file: folder })];
+      return [blocker('verify-failed', message, { file: directory })];
     }
     return [];
   });

@@ -12,9 +12,9 @@ import {
   requireChecksum,
 } from '../release/release.js';
 import type { Build, Proof, Release } from '../release/release.js';
-import { KEY_FILE, mirrorSource, releaseFolder, releaseSource } from '../release/source.js';
+import { KEY_FILE, mirrorSource, releaseDirectory, releaseSource } from '../release/source.js';
 import type { Context } from '../base/context.js';
-import { makeFolder, writeAtomically } from '../base/write-file.js';
+import { makeDirectory, writeAtomically } from '../base/write-file.js';
 import type { Tool } from '../tools/index.js';
 import type { Platform } from '../tools/tool.js';
 import { renamePatiently, withScratch } from '../base/scratch.js';
@@ -43,9 +43,9 @@ interface Verified {
 }
 
 /** With no signature to vouch for held checksums, only held builds that match them can. */
-async function isSound({ release, proof, builds }: Verified, folder: string): Promise<boolean> {
+async function isSound({ release, proof, builds }: Verified, directory: string): Promise<boolean> {
   if (proof.verification === 'signature') return true;
-  const target = join(folder, releaseFolder(release.tool, release.version));
+  const target = join(directory, releaseDirectory(release.tool, release.version));
   return (await Promise.all(builds.map((build) => heldBuild(release, build, target)))).every(Boolean);
 }
 
@@ -54,10 +54,10 @@ async function verifiedRelease(
   context: Context,
   { tool, version }: Wanted,
   platforms: Platform[],
-  folder: string,
+  directory: string,
 ): Promise<Verified> {
   const upstream = releaseSource(context, tool);
-  const own = mirrorSource(context, tool, pathToFileURL(folder));
+  const own = mirrorSource(context, tool, pathToFileURL(directory));
   const read = async (isHeld: boolean): Promise<Verified> => {
     const source = isHeld ? { ...own, keyUrls: own.keyUrls.slice(0, 1) } : upstream;
     const release = await openRelease(context, tool, version, source);
@@ -71,7 +71,7 @@ async function verifiedRelease(
   };
   try {
     const held = await read(true);
-    if (await isSound(held, folder)) return held;
+    if (await isSound(held, directory)) return held;
   } catch (error) {
     if (!(error instanceof TfxError)) throw error;
   }
@@ -86,16 +86,16 @@ async function heldBuild({ sums }: Release, build: Build, target: string): Promi
   return undefined;
 }
 
-function fetchBuild(context: Context, release: Release, build: Build, folder: string): Promise<string> {
+function fetchBuild(context: Context, release: Release, build: Build, directory: string): Promise<string> {
   const { tool, version } = release;
   context.report.notice(`Downloading ${tool.title} ${version} for ${platformName(build.platform)}`);
-  return withScratch(folder, async (scratch) => {
+  return withScratch(directory, async (scratch) => {
     const archive = await downloadBuild(context, release, build, scratch);
     requireChecksum(release, archive);
-    const target = join(folder, releaseFolder(tool, version));
+    const target = join(directory, releaseDirectory(tool, version));
     const path = join(target, archive.name);
     try {
-      makeFolder(target);
+      makeDirectory(target);
       await renamePatiently(archive.path, path);
     } catch (error) {
       throw fileError('write', path, error);
@@ -104,21 +104,21 @@ function fetchBuild(context: Context, release: Release, build: Build, folder: st
   });
 }
 
-/** Brings one release into the tool's `folder`. The checksum file comes last, since it marks a release as there. */
+/** Brings one release into the tool's `directory`. The checksum file comes last, since it marks a release as there. */
 export async function copyRelease(
   context: Context,
   wanted: Wanted,
   platforms: Platform[],
-  folder: string,
+  directory: string,
 ): Promise<MirroredFile[]> {
   const { tool, version } = wanted;
-  const { release, proof, builds, isHeld } = await verifiedRelease(context, wanted, platforms, folder);
-  const target = join(folder, releaseFolder(tool, version));
-  makeFolder(folder);
+  const { release, proof, builds, isHeld } = await verifiedRelease(context, wanted, platforms, directory);
+  const target = join(directory, releaseDirectory(tool, version));
+  makeDirectory(directory);
   const files: MirroredFile[] = [];
   for (const build of builds) {
     const held = await heldBuild(release, build, target);
-    const path = held ?? (await fetchBuild(context, release, build, folder));
+    const path = held ?? (await fetchBuild(context, release, build, directory));
     const platform = platformName(build.platform);
     files.push({
       tool: tool.name,
@@ -131,7 +131,7 @@ export async function copyRelease(
   }
   if (proof.verification === 'signature') {
     const { publicKey } = proof.signer;
-    await updateSharedFile(folder, KEY_FILE, (keys) =>
+    await updateSharedFile(directory, KEY_FILE, (keys) =>
       keys.includes(publicKey) ? keys : `${publicKey}\n${keys}`,
     );
     if (!isHeld) await writeAtomically(join(target, proof.signature.name), proof.signature.bytes);

@@ -1,8 +1,8 @@
 // A mirror's index is made from the files that are there, so it cannot name an absent one.
 import { join } from 'node:path';
 import { platformOfBuild } from '../release/release.js';
-import { releaseFolder } from '../release/source.js';
-import { View } from '../base/recorder.js';
+import { releaseDirectory } from '../release/source.js';
+import { Recorder } from '../base/recorder.js';
 import { writeAtomically } from '../base/write-file.js';
 import type { Tool } from '../tools/index.js';
 import { newestFirst, parseVersion } from '../version/version.js';
@@ -13,11 +13,11 @@ interface Held {
   files: string[];
 }
 
-function heldReleases(view: View, tool: Tool, folder: string): Held[] {
-  const versions = newestFirst(view.list(folder).flatMap((name) => parseVersion(name) ?? []));
+function heldReleases(recorder: Recorder, tool: Tool, directory: string): Held[] {
+  const versions = newestFirst(recorder.list(directory).flatMap((name) => parseVersion(name) ?? []));
   return versions.flatMap((version) => {
-    const path = join(folder, releaseFolder(tool, version));
-    const files = view.list(path).filter((name) => view.kind(join(path, name)) === 'file');
+    const path = join(directory, releaseDirectory(tool, version));
+    const files = recorder.list(path).filter((name) => recorder.kind(join(path, name)) === 'file');
     const hasBuild = files.some((name) => platformOfBuild(tool, version, name));
     return hasBuild && files.includes(tool.releases.checksumsName(version)) ? { version, files } : [];
   });
@@ -51,28 +51,28 @@ function indexOf(tool: Tool, held: Held[]): object {
 
 /** Rewrites one of the files that all of a tool's releases share, unless it would stay the same. */
 export async function updateSharedFile(
-  folder: string,
+  directory: string,
   name: string,
   update: (text: string) => string,
 ): Promise<void> {
-  const path = join(folder, name);
-  await withLock(join(folder, `.${name}.lock`), {}, async () => {
-    const before = new View({}).read(path, Infinity)?.toString() ?? '';
+  const path = join(directory, name);
+  await withLock(join(directory, `.${name}.lock`), {}, async () => {
+    const before = new Recorder({}).read(path, Infinity)?.toString() ?? '';
     const after = update(before);
     if (after !== before) await writeAtomically(path, after);
   });
 }
 
-/** Whether `folder` holds an index that tfx wrote, and not someone's file of the same name. */
-export function hasOwnIndex(tool: Tool, folder: string): boolean {
-  const text = new View({}).read(join(folder, tool.releases.indexName), Infinity)?.toString() ?? '';
+/** Whether `directory` holds an index that tfx wrote, and not someone's file of the same name. */
+export function hasOwnIndex(tool: Tool, directory: string): boolean {
+  const text = new Recorder({}).read(join(directory, tool.releases.indexName), Infinity)?.toString() ?? '';
   return /^{\s*"format": 1,\s*"(name|versions)"/.test(text);
 }
 
-/** `folder` is the tool's own folder in the mirror. */
-export function writeIndex(tool: Tool, folder: string): Promise<void> {
-  return updateSharedFile(folder, tool.releases.indexName, () => {
-    const held = heldReleases(new View({}), tool, folder);
+/** `directory` is the tool's own directory in the mirror. */
+export function writeIndex(tool: Tool, directory: string): Promise<void> {
+  return updateSharedFile(directory, tool.releases.indexName, () => {
+    const held = heldReleases(new Recorder({}), tool, directory);
     return `${JSON.stringify(indexOf(tool, held), undefined, 2)}\n`;
   });
 }

@@ -29,9 +29,9 @@ export async function updateMirror(
     distinct.map((each) => limit(() => copyRelease(shared, each, platforms, join(root, each.tool.name)))),
   );
   for (const tool of TOOLS) {
-    const folder = join(root, tool.name);
-    const isMirrored = distinct.some((each) => each.tool === tool) || hasOwnIndex(tool, folder);
-    if (isMirrored && existsSync(folder)) await writeIndex(tool, folder);
+    const directory = join(root, tool.name);
+    const isMirrored = distinct.some((each) => each.tool === tool) || hasOwnIndex(tool, directory);
+    if (isMirrored && existsSync(directory)) await writeIndex(tool, directory);
   }
   const failures = results.flatMap((result) =>
     result.status === 'rejected' ? (result.reason as Error) : [],

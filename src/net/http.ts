@@ -54,7 +54,7 @@ function redirectTarget(start: URL, from: URL, location: string): URL {
 
 async function sendOnce(context: Context, url: URL, start: URL, options: FetchOptions): Promise<Reply> {
   const chosenMs = Number(readSetting(context, 'timeout')?.value) * 1000 || undefined;
-  const userAgent = context.view.once('user agent', () => `tfx/${packageVersion()}`);
+  const userAgent = context.recorder.once('user agent', () => `tfx/${packageVersion()}`);
   const headers: Record<string, string> = { 'user-agent': userAgent, ...options.headers };
   const authorization =
     authorizationIn(url.origin === start.origin ? start : url) ?? options.authorize?.(url);
@@ -75,7 +75,7 @@ export async function request(
   start: URL,
   options: FetchOptions = {},
 ): Promise<Reply & { finalUrl: URL }> {
-  context.view.markUnrepeatable();
+  context.recorder.markUnrepeatable();
   if (start.protocol === 'file:') {
     const reply = await openFile(start, options.signal);
     if (reply) return { ...reply, finalUrl: start };

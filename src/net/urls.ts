@@ -6,7 +6,7 @@ export function publicUrl(url: URL | string): string {
   return `${protocol}//${host}${pathname}`;
 }
 
-/** `path` below the folder `base`, with or without its final slash. Credentials and the query stay. */
+/** `path` below the directory `base`, with or without its final slash. Credentials and the query stay. */
 export function below(base: URL | string, path: string): URL {
   const url = new URL(base);
   url.pathname = url.pathname.replace(/\/*$/, '/') + path;

@@ -7,7 +7,7 @@ export interface Shape {
   each?: (member: unknown) => void;
 }
 
-export interface SieveHandlers {
+export interface FilterHandlers {
   /** A whole top-level object, reduced to the shape. */
   object(value: Record<string, unknown>, line: number): void;
   /** The start of a line that lies between objects and does not open one. */
@@ -47,7 +47,7 @@ function endOfMatch(pattern: RegExp, text: string, start: number): number {
  * Checks a series of JSON objects as their text arrives, and keeps only the parts that a shape names. Streaming
  * parsers hold each string whole, and one attribute of a plan can be a whole archive; this holds none of it.
  */
-export class JsonSieve {
+export class JsonFilter {
   private readonly frames: Frame[] = [];
   private expecting: Expecting = 'value';
   private line = 1;
@@ -59,7 +59,7 @@ export class JsonSieve {
 
   constructor(
     private readonly shape: Shape,
-    private readonly handlers: SieveHandlers,
+    private readonly handlers: FilterHandlers,
   ) {}
 
   write(piece: string): void {

@@ -1,6 +1,6 @@
 import { warning } from '../errors.js';
 import type { Finding, Place, TfxError } from '../errors.js';
-import { JsonSieve, MAX_DEPTH } from './json-filter.js';
+import { JsonFilter, MAX_DEPTH } from './json-filter.js';
 import { MessageStream } from './message-stream.js';
 import { PlanDocument } from './plan-document.js';
 import { cutOffPlan, notAPlan, severalPlans } from './problems.js';
@@ -21,17 +21,17 @@ function syntaxError(problem: string, place: Place): TfxError {
 }
 
 /** Reads to the end even after a failure: a closed pipe would kill the engine before it unlocks the state. */
-async function feed(sieve: JsonSieve, pieces: AsyncIterable<string>): Promise<void> {
+async function feed(filter: JsonFilter, pieces: AsyncIterable<string>): Promise<void> {
   let failure: Error | undefined;
   for await (const piece of pieces) {
     try {
-      if (!failure) sieve.write(piece);
+      if (!failure) filter.write(piece);
     } catch (error) {
       failure = error as Error;
     }
   }
   if (failure) throw failure;
-  sieve.end();
+  filter.end();
 }
 
 /** Reads either of the engines' JSON formats, in flat memory. `file` names the input in messages. */
@@ -45,7 +45,7 @@ export async function readPlanJson(pieces: AsyncIterable<string>, file: string):
     firstStrayLine ??= line;
     strayLines++;
   };
-  const sieve = new JsonSieve(
+  const filter = new JsonFilter(
     { fields: { ...stream.shape.fields, ...document.shape.fields } },
     {
       object(value, line) {
@@ -68,7 +68,7 @@ export async function readPlanJson(pieces: AsyncIterable<string>, file: string):
       },
     },
   );
-  await feed(sieve, pieces);
+  await feed(filter, pieces);
 
   if (!shown && messages === 0) {
     throw notAPlan(strayLines > 0 ? 'The input holds no plan in JSON.' : 'The input is empty.', { file });

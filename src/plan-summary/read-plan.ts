@@ -45,12 +45,12 @@ async function* decoded(bytes: Bytes, encoding: string): AsyncIterable<string> {
 
 /** The engines read a saved plan only from a regular file. */
 async function withPrivateCopy<T>(bytes: Bytes, use: (path: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), 'tfx-plan-'));
+  const directory = await mkdtemp(join(tmpdir(), 'tfx-plan-'));
   try {
-    await writeFile(join(folder, 'plan'), bytes, { mode: 0o600 });
-    return await use(join(folder, 'plan'));
+    await writeFile(join(directory, 'plan'), bytes, { mode: 0o600 });
+    return await use(join(directory, 'plan'));
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await rm(directory, { recursive: true, force: true });
   }
 }
 

@@ -17,12 +17,12 @@ const OVERLAP = 100;
 const KNOWN_COMPLAINTS: [pattern: RegExp, hint: string][] = [
   [
     /created\s+by|different\s+versions|plan\s+file\s+format\s+version/,
-    'Another engine or version made it. Run tfx in the folder that was planned, with the same pins and variables.',
+    'Another engine or version made it. Run tfx in the directory that was planned, with the same pins and variables.',
   ],
-  [/plugin\s+schemas|provider|\binit\b/i, 'Run `init` in the folder that was planned, and run tfx there.'],
+  [/plugin\s+schemas|provider|\binit\b/i, 'Run `init` in the directory that was planned, and run tfx there.'],
   [
     /encrypted|decrypt/i,
-    'It is encrypted. Run tfx in the folder that was planned, with the same encryption settings.',
+    'It is encrypted. Run tfx in the directory that was planned, with the same encryption settings.',
   ],
   [/zip|couldn't\s+read/i, 'It is damaged, cut off, or not a plan.'],
 ];

@@ -25,8 +25,8 @@ export function namedConfigFile({ env, cwd }: Context): string | undefined {
 }
 
 function configFiles(context: Context, engine: Engine): string[] {
-  const { env, view, paths, report } = context;
-  const exists = (path: string): boolean => view.kind(path) !== 'absent';
+  const { env, recorder, paths, report } = context;
+  const exists = (path: string): boolean => recorder.kind(path) !== 'absent';
   const named = namedConfigFile(context);
   if (named) {
     if (!exists(named))
@@ -37,18 +37,20 @@ function configFiles(context: Context, engine: Engine): string[] {
   const isWindows = process.platform === 'win32';
   const base = (isWindows && env.APPDATA) || paths.userHome;
   const mains = configNames[isWindows ? 'windows' : 'posix'].map((name) => join(base, name));
-  const folders = [join(base, isWindows ? 'terraform.d' : '.terraform.d')];
+  const directories = [join(base, isWindows ? 'terraform.d' : '.terraform.d')];
   if (xdgConfig && env.XDG_CONFIG_HOME) {
-    folders.push(resolve(context.cwd, env.XDG_CONFIG_HOME, xdgConfig.folder));
-    mains.push(join(folders[1]!, xdgConfig.file));
+    directories.push(resolve(context.cwd, env.XDG_CONFIG_HOME, xdgConfig.directory));
+    mains.push(join(directories[1]!, xdgConfig.file));
   }
-  const folder = folders.find(exists);
-  const extras = folder ? view.list(folder, ['.tfrc', '.tfrc.json']).map((name) => join(folder, name)) : [];
+  const directory = directories.find(exists);
+  const extras = directory
+    ? recorder.list(directory, ['.tfrc', '.tfrc.json']).map((name) => join(directory, name))
+    : [];
   return [...mains.filter(exists).slice(0, 1), ...extras];
 }
 
-function readConfig({ view }: Context, path: string): SourceFile[] {
-  const file = readSource(view, path);
+function readConfig({ recorder }: Context, path: string): SourceFile[] {
+  const file = readSource(recorder, path);
   if (!file?.problem) return file ? [file] : [];
   // Reading on might send a request to the public registry that was meant for another.
   throw new TfxError('invalid-cli-config', `The CLI configuration cannot be read: ${file.problem.message}.`, {

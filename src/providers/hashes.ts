@@ -69,7 +69,7 @@ export class HashSource {
   }
 
   private once<T>(what: string, { name, version }: ProviderVersion, compute: () => Promise<T>): Promise<T> {
-    return this.context.view.once(`provider ${what} ${name} ${version}`, compute);
+    return this.context.recorder.once(`provider ${what} ${name} ${version}`, compute);
   }
 
   private noBuild({ name, version }: ProviderVersion, platforms: string[]): TfxError {

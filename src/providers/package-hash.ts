@@ -10,7 +10,7 @@ import { withZip } from '../release/zip.js';
 import { withScratch } from '../base/scratch.js';
 import type { Context } from '../base/context.js';
 import { compareBytes } from '../base/recorder.js';
-import { makeFolder, writeAtomically } from '../base/write-file.js';
+import { makeDirectory, writeAtomically } from '../base/write-file.js';
 import type { ProviderPackage } from './registry.js';
 
 export const H1_HASH = /^h1:[\dA-Za-z+/]{43}=$/;
@@ -33,12 +33,12 @@ function hashZip(path: string): Promise<string> {
   });
 }
 
-const cacheFolder = ({ paths }: Context): string => join(paths.cache, 'provider-hashes');
+const cacheDirectory = ({ paths }: Context): string => join(paths.cache, 'provider-hashes');
 
 /** The cache is keyed by the zip's own checksum, so nothing in it goes stale. */
 export async function cachedHash(context: Context, sha256: string): Promise<string | undefined> {
   try {
-    const text = await readFile(join(cacheFolder(context), `${sha256}.json`), 'utf8');
+    const text = await readFile(join(cacheDirectory(context), `${sha256}.json`), 'utf8');
     const { format, h1 } = JSON.parse(text) as { format: unknown; h1: string };
     return format === 1 && H1_HASH.test(h1) ? h1 : undefined;
   } catch {
@@ -47,10 +47,10 @@ export async function cachedHash(context: Context, sha256: string): Promise<stri
 }
 
 export async function downloadAndHash(context: Context, { url, sha256 }: ProviderPackage): Promise<string> {
-  const folder = cacheFolder(context);
-  makeFolder(folder);
+  const directory = cacheDirectory(context);
+  makeDirectory(directory);
   const hint = 'Try again, or tell whoever runs the registry.';
-  const h1 = await withScratch(folder, async (scratch) => {
+  const h1 = await withScratch(directory, async (scratch) => {
     const path = join(scratch, 'provider.zip');
     if ((await download(context, url, path, {})).sha256 !== sha256) {
       throw new TfxError('checksum-mismatch', `${publicUrl(url)} does not match its signed checksum.`, {
@@ -61,6 +61,6 @@ export async function downloadAndHash(context: Context, { url, sha256 }: Provide
       throw new TfxError('bad-archive', `Cannot read ${publicUrl(url)}: ${cause.message}.`, { hint, cause });
     });
   });
-  await writeAtomically(join(folder, `${sha256}.json`), JSON.stringify({ format: 1, h1 }));
+  await writeAtomically(join(directory, `${sha256}.json`), JSON.stringify({ format: 1, h1 }));
   return h1;
 }

@@ -113,7 +113,7 @@ export class Registry {
 
   private base(): Promise<URL> {
     const { registryHost } = this.engine;
-    return this.context.view.once(`registry ${registryHost}`, async () => {
+    return this.context.recorder.once(`registry ${registryHost}`, async () => {
       const discovery = new URL(`https://${registryHost}/.well-known/terraform.json`);
       const { override } = this.config;
       if (!override)
@@ -134,7 +134,7 @@ export class Registry {
     const { token } = this.config;
     const authorize = ({ origin }: URL): string | undefined =>
       token && origin === url.origin ? `Bearer ${token}` : undefined;
-    return this.context.view.once(`registry ${url.href}`, async () => {
+    return this.context.recorder.once(`registry ${url.href}`, async () => {
       try {
         const { bytes, finalUrl } = await fetchDocument(this.context, url, { authorize });
         return parseReply(bytes, finalUrl);
@@ -167,7 +167,7 @@ export class Registry {
           hint: "Tell the provider's publisher, or whoever runs the registry.",
         },
       );
-    return context.view.once(`sums ${name} ${version} ${publicUrl(sumsUrl)}`, async () => {
+    return context.recorder.once(`sums ${name} ${version} ${publicUrl(sumsUrl)}`, async () => {
       const { bytes } = await fetchDocument(context, sumsUrl);
       if (armoured.length === 0) {
         const variable = traitsOf(engine).enforceSignatureVariable;

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { TfxError } from '../errors.js';
-import { installedVersions, LAST_USED_FILE, RECEIPT_FILE, versionFolder } from '../store/layout.js';
+import { installedVersions, LAST_USED_FILE, RECEIPT_FILE, versionDirectory } from '../store/layout.js';
 import { readReceipt } from '../store/receipt.js';
 import type { Context } from '../base/context.js';
 import { quoted } from '../base/text.js';
@@ -17,8 +17,8 @@ export interface PruneRules {
   usedAfter?: number;
   /** Keep this many of each tool, the last used first. */
   count?: number;
-  /** Keep what these folders run. */
-  folders: string[];
+  /** Keep what these directories run. */
+  directories: string[];
 }
 
 export interface StoredVersion {
@@ -49,15 +49,15 @@ export function parseCount(text: string): number {
 }
 
 function describe(context: Context, tool: Tool, version: string): StoredVersion {
-  const folder = versionFolder(context, tool, version);
-  const files = new Map(readdirSync(folder).map((name) => [name, lstatSync(join(folder, name))]));
+  const directory = versionDirectory(context, tool, version);
+  const files = new Map(readdirSync(directory).map((name) => [name, lstatSync(join(directory, name))]));
   const installedAt = Date.parse(readReceipt(context, tool, version)?.installedAt ?? '');
   const time = files.get(LAST_USED_FILE)?.mtimeMs ?? (installedAt || files.get(RECEIPT_FILE)!.mtimeMs);
   const bytes = [...files.values()].reduce((sum, { size }) => sum + size, 0);
   return { tool: tool.name, version, lastUsed: new Date(time).toISOString(), bytes };
 }
 
-/** Judges every installed version of a tool, the last used first. Throws when a folder's needs are unclear. */
+/** Judges every installed version of a tool, the last used first. Throws when a directory's needs are unclear. */
 export async function planPrune(context: Context, tool: Tool, rules: PruneRules): Promise<StoredVersion[]> {
   const stored = installedVersions(context, tool).map((version) => describe(context, tool, version));
   if (stored.length === 0) return [];
@@ -65,7 +65,7 @@ export async function planPrune(context: Context, tool: Tool, rules: PruneRules)
   const defaults = shells.map((shell) => defaultVersion(shell, tool));
   const needed = new Set<string | undefined>();
   for (const shell of shells)
-    for (const folder of rules.folders) needed.add(await neededVersion(shell, tool, folder));
+    for (const directory of rules.directories) needed.add(await neededVersion(shell, tool, directory));
 
   const reasonFor = ({ version, lastUsed }: StoredVersion, rank: number): StoredVersion['reason'] => {
     if (defaults.includes(version)) return 'default';

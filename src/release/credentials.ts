@@ -4,7 +4,7 @@ import { fileError, TfxError } from '../errors.js';
 import { readSetting } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import { decodeText } from '../base/text.js';
-import { View } from '../base/recorder.js';
+import { Recorder } from '../base/recorder.js';
 import type { Tool } from '../tools/index.js';
 import { netrcLogin } from '../net/netrc.js';
 import { basicAuthorization } from '../net/urls.js';
@@ -32,8 +32,8 @@ export function peerAuthorization({ env, cwd }: Context, tool: Tool, url: URL): 
   if (user) return basicAuthorization(user, env[`${prefix}REMOTE_PASSWORD`] ?? '');
   if (!env.TFENV_NETRC_PATH) return undefined;
   const path = resolve(cwd, env.TFENV_NETRC_PATH);
-  // A view of its own, since the context's record may be saved in a memo.
-  const bytes = new View({}).read(path);
+  // A recorder of its own, since the context's record may be saved in a memo.
+  const bytes = new Recorder({}).read(path);
   if (!bytes) throw fileError('read TFENV_NETRC_PATH,', path, { code: 'ENOENT' });
   const entry = netrcLogin(decodeText(bytes).text, url.hostname);
   return entry && basicAuthorization(entry.login, entry.password);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../base/context.js';
-import { programName } from '../tools/index.js';
+import { binaryName } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import type { Platform } from '../tools/tool.js';
 import { prepareHashing } from '../net/hash-thread.js';
@@ -9,19 +9,19 @@ import type { Digest } from '../net/hashed-file.js';
 import { platformName } from './platform.js';
 import { authenticate, chooseBuild, downloadBuild, openRelease, requireChecksum } from './release.js';
 import type { Archive, Proof } from './release.js';
-import { unpackProgram } from './unpack.js';
+import { unpackBinary } from './unpack.js';
 
 /** Loading OpenPGP holds up this thread. By then, a near mirror has given the hashing thread work to go on with. */
 const HEAD_START_MS = 200;
 
-export interface FetchedProgram {
+export interface FetchedBinary {
   proof: Proof;
   platform: Platform;
   archive: Archive;
   program: Digest;
 }
 
-export interface ProgramRequest {
+export interface BinaryRequest {
   tool: Tool;
   version: string;
   platform: Platform;
@@ -32,13 +32,13 @@ export interface ProgramRequest {
 }
 
 /** Signature, then checksum, then unpacking. The download runs while the signature is checked. */
-export async function fetchProgram(context: Context, request: ProgramRequest): Promise<FetchedProgram> {
+export async function fetchBinary(context: Context, request: BinaryRequest): Promise<FetchedBinary> {
   const { tool, version, platform, scratch, target } = request;
   prepareHashing();
   const release = await openRelease(context, tool, version);
   const build = chooseBuild(release, platform);
   context.report.notice(
-    `Installing ${tool.title} ${version} from ${release.checksums.url.host || 'a folder'}`,
+    `Installing ${tool.title} ${version} from ${release.checksums.url.host || 'a directory'}`,
   );
   if (build.platform !== platform) {
     context.report.notice(
@@ -56,8 +56,8 @@ export async function fetchProgram(context: Context, request: ProgramRequest): P
   const archive = await downloading;
   requireChecksum(release, archive);
 
-  const path = join(target, programName(tool));
-  const program = await unpackProgram(tool, archive, path);
+  const path = join(target, binaryName(tool));
+  const program = await unpackBinary(tool, archive, path);
   if (tool.releases.unversionedNames) {
     const { requireReportedVersion } = await import('./reported-version.js');
     await requireReportedVersion(context, tool, version, path);

@@ -60,8 +60,8 @@ async function readPages(
   return { versions, isComplete: false };
 }
 
-/** A folder on disk has no page that lists it. */
-async function readFolder(url: URL): Promise<Index> {
+/** A directory on disk has no page that lists it. */
+async function readDirectory(url: URL): Promise<Index> {
   const versions = versionsAmong(await readdir(url).catch(() => []));
   if (versions.length > 0) return { versions, isComplete: true };
   throw new FetchError('not-found', url, 'it holds no releases', { hint: 'Check the path.' });
@@ -93,7 +93,7 @@ export async function fetchIndex(
   const known = earlier?.isComplete ? earlier.versions : [];
   const read = (url: URL): Promise<Index> =>
     url.protocol === 'file:' && url.pathname.endsWith('/')
-      ? readFolder(url)
+      ? readDirectory(url)
       : readPages(context, url, options, known);
   const outcome = await firstPresent(source.indexes, read).catch((error: unknown) => {
     if (error instanceof FetchError) return error;

@@ -11,7 +11,7 @@ function isPublished({ draft, assets }: Fields): boolean {
   return draft !== true && !(Array.isArray(assets) && assets.length === 0);
 }
 
-/** HashiCorp's index.json, OpenTofu's api.json, a page from GitHub's API, or a web server's list of folders. */
+/** HashiCorp's index.json, OpenTofu's api.json, a page from GitHub's API, or a web server's list of directories. */
 function namesInJson(text: string): unknown[] | undefined {
   let data: unknown;
   try {

@@ -8,7 +8,7 @@ import { below } from '../net/urls.js';
 
 /** Whatever is absent is the vendor's. */
 export interface PeerLayout {
-  /** The folder that holds one folder per release. */
+  /** The directory that holds one directory per release. */
   downloads?: URL;
   /** Takes the place of `downloads`. */
   template?: (version: string, name: string) => URL;
@@ -28,8 +28,8 @@ function urlIn(env: Environment, variable: string): URL | undefined {
   return url;
 }
 
-function downloadsUnder(base: URL, { releases: { repository, mirrorFolder } }: Tool): URL | undefined {
-  if (!repository) return below(base, mirrorFolder);
+function downloadsUnder(base: URL, { releases: { repository, mirrorDirectory } }: Tool): URL | undefined {
+  if (!repository) return below(base, mirrorDirectory);
   if (isGitHubApi(base)) {
     // GitHub Enterprise keeps the files beside its API. Any other copy of the API points at GitHub's.
     const [, hosted] = /^\/api\/v3\/repos(\/.+)$/.exec(base.pathname) ?? [];
@@ -41,9 +41,9 @@ function downloadsUnder(base: URL, { releases: { repository, mirrorFolder } }: T
 
 function indexesUnder(base: URL, tool: Tool, prefersHtml: boolean): URL[] {
   if (isGitHubApi(base) || base.pathname.endsWith('.json')) return [base];
-  const folder = downloadsUnder(base, tool)!;
-  const index = below(folder, tool.releases.indexName);
-  return prefersHtml || tool.releases.repository ? [folder, index] : [index, folder];
+  const directory = downloadsUnder(base, tool)!;
+  const index = below(directory, tool.releases.indexName);
+  return prefersHtml || tool.releases.repository ? [directory, index] : [index, directory];
 }
 
 function templateIn(env: Environment, variable: string): PeerLayout['template'] {
@@ -62,7 +62,7 @@ function templateIn(env: Environment, variable: string): PeerLayout['template'] 
 export function peerLayout(env: Environment, tool: Tool): PeerLayout | undefined {
   const { prefix } = tool.releases.peer;
   const remote = urlIn(env, `${prefix}REMOTE`);
-  // GitHub itself has no page that lists the folders.
+  // GitHub itself has no page that lists the directories.
   const isGitHub = remote !== undefined && remote.origin === 'https://github.com';
   const list = urlIn(env, `${prefix}LIST_URL`) ?? (isGitHub ? undefined : remote);
   const usesTemplate = (env[`${prefix}INSTALL_MODE`] || 'mirror') === 'mirror';

@@ -131,16 +131,16 @@ export function chooseBuild({ tool, version, sums, checksums }: Release, wanted:
   });
 }
 
-/** Downloads a build into `folder`. A mirror may carry only one of its formats. */
+/** Downloads a build into `directory`. A mirror may carry only one of its formats. */
 export function downloadBuild(
   context: Context,
   { tool, source, version }: Release,
   build: Build,
-  folder: string,
+  directory: string,
   signal?: AbortSignal,
 ): Promise<Archive> {
   return firstPresent(build.names, async (name) => {
-    const [url, path] = [source.fileUrl(version, name), join(folder, name)];
+    const [url, path] = [source.fileUrl(version, name), join(directory, name)];
     try {
       return {
         name,

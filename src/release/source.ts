@@ -20,21 +20,21 @@ export interface ReleaseSource {
   authorize: (url: URL) => string | undefined;
 }
 
-export function releaseFolder(tool: Tool, version: string): string {
-  return tool.releases.folderPrefix + version;
+export function releaseDirectory(tool: Tool, version: string): string {
+  return tool.releases.directoryPrefix + version;
 }
 
-function filesUnder(folder: URL | string, tool: Tool): ReleaseSource['fileUrl'] {
-  return (version, name) => below(folder, `${releaseFolder(tool, version)}/${name}`);
+function filesUnder(directory: URL | string, tool: Tool): ReleaseSource['fileUrl'] {
+  return (version, name) => below(directory, `${releaseDirectory(tool, version)}/${name}`);
 }
 
-/** `folder` holds the index, the key and a folder per release. */
-export function mirrorSource(context: Context, tool: Tool, folder: URL): ReleaseSource {
+/** `directory` holds the index, the key and a directory per release. */
+export function mirrorSource(context: Context, tool: Tool, directory: URL): ReleaseSource {
   return {
-    indexes: [below(folder, tool.releases.indexName), folder],
-    fileUrl: filesUnder(folder, tool),
-    keyUrls: [below(folder, KEY_FILE), new URL(tool.releases.key.url)],
-    authorize: (url) => (url.origin === folder.origin ? mirrorAuthorization(context, tool) : undefined),
+    indexes: [below(directory, tool.releases.indexName), directory],
+    fileUrl: filesUnder(directory, tool),
+    keyUrls: [below(directory, KEY_FILE), new URL(tool.releases.key.url)],
+    authorize: (url) => (url.origin === directory.origin ? mirrorAuthorization(context, tool) : undefined),
   };
 }
 
@@ -80,7 +80,7 @@ function peerSource(context: Context, tool: Tool, layout: PeerLayout): ReleaseSo
 export function releaseSource(context: Context, tool: Tool): ReleaseSource {
   const namedIn = (read: typeof variableSetting): ReleaseSource | undefined => {
     const own = read(context, `${tool.name}_mirror`);
-    if (own) return mirrorSource(context, tool, below(own.value, tool.releases.mirrorFolder));
+    if (own) return mirrorSource(context, tool, below(own.value, tool.releases.mirrorDirectory));
     const shared = read(context, 'mirror');
     return shared && mirrorSource(context, tool, below(shared.value, `${tool.name}/`));
   };

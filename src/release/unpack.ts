@@ -56,7 +56,7 @@ const extractTar: Extractor = async (path, isProgram, file) => {
 };
 
 /** Writes the program to `target`. The archive must have passed its checksum. */
-export async function unpackProgram(tool: Tool, archive: Archive, target: string): Promise<Digest> {
+export async function unpackBinary(tool: Tool, archive: Archive, target: string): Promise<Digest> {
   const [, stem, extension] = /^(.+?)(\.zip|\.tar\.gz)?$/.exec(archive.name)!;
   if (!extension) {
     try {

@@ -32,7 +32,7 @@ async function readCache(path: string): Promise<CachedIndex | undefined> {
   }
 }
 
-/** A folder's index is as quick to read as a copy of it, so it has none. */
+/** A directory's index is as quick to read as a copy of it, so it has none. */
 function cachePath(context: Context, tool: Tool, source: ReleaseSource): string | undefined {
   const address = publicUrl(source.indexes[0]!);
   const name = `${tool.name}-${createHash('sha256').update(address).digest('hex').slice(0, 16)}.json`;
@@ -80,8 +80,8 @@ export async function listReleases(
   tool: Tool,
   { fresh = false }: { fresh?: boolean } = {},
 ): Promise<string[]> {
-  context.view.markUnrepeatable();
-  const versions = await context.view.once(`releases ${tool.name} ${fresh}`, async () =>
+  context.recorder.markUnrepeatable();
+  const versions = await context.recorder.once(`releases ${tool.name} ${fresh}`, async () =>
     installable(tool, await loadVersions(context, tool, fresh)),
   );
   return [...versions];
@@ -89,7 +89,7 @@ export async function listReleases(
 
 /** The list as it was last fetched, however long ago; empty if it never was. Asks no server. */
 export async function cachedReleases(context: Context, tool: Tool): Promise<string[]> {
-  context.view.markUnrepeatable();
+  context.recorder.markUnrepeatable();
   const path = cachePath(context, tool, releaseSource(context, tool));
   return installable(tool, (path ? await readCache(path) : undefined)?.versions ?? []);
 }

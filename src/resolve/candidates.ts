@@ -1,22 +1,22 @@
 import { isSwitchedOn } from '../config/settings.js';
-import { installedVersions, isInstalled, programPath } from '../store/layout.js';
+import { installedVersions, isInstalled, binaryPath } from '../store/layout.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { compareVersions } from '../version/version.js';
-import { programsOnPath } from './path-binaries.js';
+import { binariesOnPath } from './path-binaries.js';
 import type { Candidate } from './resolution.js';
 
 /** tfx's own copy of a version, whether or not it is there yet. */
 export function storeCandidate(context: Context, tool: Tool, version: string): Candidate {
   return {
     version,
-    path: programPath(context, tool, version),
+    path: binaryPath(context, tool, version),
     installed: isInstalled(context, tool, version),
   };
 }
 
 async function externalCandidates(context: Context, tool: Tool): Promise<Candidate[]> {
-  return isSwitchedOn(context, 'path_binaries', true) ? programsOnPath(context, tool) : [];
+  return isSwitchedOn(context, 'path_binaries', true) ? binariesOnPath(context, tool) : [];
 }
 
 /** Everything on this machine, newest first. On a tie tfx's own install comes first. */
@@ -35,7 +35,7 @@ export async function candidateFor(context: Context, tool: Tool, version: string
 
 /** Every release, newest first. The code that fetches them loads only now. */
 export async function releasedVersions(context: Context, tool: Tool, fresh = false): Promise<string[]> {
-  context.view.markUnrepeatable();
+  context.recorder.markUnrepeatable();
   const { listReleases } = await import('../release/versions.js');
   return listReleases(context, tool, { fresh });
 }

@@ -16,15 +16,16 @@ export interface Constraints {
   warnings: Finding[];
 }
 
-/** What a folder's module and its Terragrunt file ask of a tool. */
-export function constraintsOn(context: Context, tool: Tool, folder: string): Constraints {
-  const { anchor } = scopeOf(context, folder);
-  const unit = readTerragruntUnit(context.view, anchor);
+/** What a directory's module and its Terragrunt file ask of a tool. */
+export function constraintsOn(context: Context, tool: Tool, directory: string): Constraints {
+  const { anchor } = scopeOf(context, directory);
+  const unit = readTerragruntUnit(context.recorder, anchor);
   const unitWarnings = unit?.warnings ?? [];
   if (!isEngine(tool)) return { requirements: unit?.terragruntRequirements ?? [], warnings: unitWarnings };
   // Terragrunt runs the engine in a copy of the source, with the unit's own files laid over it.
-  const folders = folder === anchor && unit?.sourceFolder ? [folder, unit.sourceFolder] : [folder];
-  const modules = [...new Set(folders)].map((each) => readRequirements(context.view, each, tool));
+  const directories =
+    directory === anchor && unit?.sourceDirectory ? [directory, unit.sourceDirectory] : [directory];
+  const modules = [...new Set(directories)].map((each) => readRequirements(context.recorder, each, tool));
   return {
     requirements: [
       ...modules.flatMap(({ requirements }) => requirements),

@@ -33,34 +33,34 @@ function settingVote(setting: SettingValue | undefined): Vote | undefined {
   return { engine: requireEngine(value), said: `sets the engine to ${value}`, file, line, label: variable };
 }
 
-function folderVote({ view }: Context, folder: string, steps: Step[]): Vote | undefined {
-  const set = settingVote(projectEngine(view, folder));
+function directoryVote({ recorder }: Context, directory: string, steps: Step[]): Vote | undefined {
+  const set = settingVote(projectEngine(recorder, directory));
   if (set) return set;
   const [only, another] = ENGINES.flatMap((engine): Vote[] => {
-    const pin = pinIn(view, folder, engine);
+    const pin = pinIn(recorder, directory, engine);
     return pin ? [{ engine, said: `pins ${engine.title} alone`, file: pin.file, line: pin.line }] : [];
   });
   if (only && !another) return only;
-  steps.push({ about: 'engine', file: folder, said: only ? 'pins both engines' : 'no engine, no pin' });
+  steps.push({ about: 'engine', file: directory, said: only ? 'pins both engines' : 'no engine, no pin' });
   return undefined;
 }
 
-function filesVote({ view }: Context, folder: string): Vote | undefined {
-  const locked = lockedEngine(view, folder);
-  if (locked) return { engine: locked, said: `is ${locked.title}'s`, file: join(folder, LOCK_FILE) };
-  const [name] = view.list(folder, ['.tofu', '.tofu.json']);
-  return name ? { engine: tofu, said: 'is for OpenTofu alone', file: join(folder, name) } : undefined;
+function filesVote({ recorder }: Context, directory: string): Vote | undefined {
+  const locked = lockedEngine(recorder, directory);
+  if (locked) return { engine: locked, said: `is ${locked.title}'s`, file: join(directory, LOCK_FILE) };
+  const [name] = recorder.list(directory, ['.tofu', '.tofu.json']);
+  return name ? { engine: tofu, said: 'is for OpenTofu alone', file: join(directory, name) } : undefined;
 }
 
-function userVote(context: Context, userFolders: string[]): Vote | undefined {
+function userVote(context: Context, userDirectories: string[]): Vote | undefined {
   let setting = configuredSetting(context, 'engine');
-  for (const folder of userFolders) setting ??= projectEngine(context.view, folder);
+  for (const directory of userDirectories) setting ??= projectEngine(context.recorder, directory);
   return settingVote(setting);
 }
 
 /** The engine behind `terraform` or, when `judgeByFiles` is set, behind `tf`. */
-export function chooseEngine(context: Context, folder: string, judgeByFiles: boolean): EngineChoice {
-  const { anchor, projectFolders, userFolders } = scopeOf(context, folder);
+export function chooseEngine(context: Context, directory: string, judgeByFiles: boolean): EngineChoice {
+  const { anchor, projectDirectories, userDirectories } = scopeOf(context, directory);
   const steps: Step[] = [];
 
   const accept = ({ engine, ...step }: Vote, requested: boolean, warnings: Finding[] = []): EngineChoice => {
@@ -70,7 +70,8 @@ export function chooseEngine(context: Context, folder: string, judgeByFiles: boo
   // A choice made for many roots at once must not move one that nobody has migrated.
   const acceptFromAfar = (vote: Vote): EngineChoice => {
     const { engine, ...step } = vote;
-    if (engine === terraform || lockedEngine(context.view, anchor) !== terraform) return accept(vote, true);
+    if (engine === terraform || lockedEngine(context.recorder, anchor) !== terraform)
+      return accept(vote, true);
     steps.push({ about: 'engine', ...step });
     const file = join(anchor, LOCK_FILE);
     const message =
@@ -84,8 +85,8 @@ export function chooseEngine(context: Context, folder: string, judgeByFiles: boo
   if (variable) return accept(variable, true);
   steps.push({ about: 'engine', label: 'TFX_ENGINE', said: 'not set' });
 
-  for (const each of projectFolders) {
-    const vote = folderVote(context, each, steps);
+  for (const each of projectDirectories) {
+    const vote = directoryVote(context, each, steps);
     if (vote) return each === anchor ? accept(vote, true) : acceptFromAfar(vote);
   }
   if (judgeByFiles) {
@@ -93,19 +94,23 @@ export function chooseEngine(context: Context, folder: string, judgeByFiles: boo
     if (vote) return accept(vote, false);
     steps.push({ about: 'engine', label: 'lock file, .tofu files', said: 'none' });
   }
-  const preference = userVote(context, userFolders);
+  const preference = userVote(context, userDirectories);
   if (preference) return acceptFromAfar(preference);
   steps.push({ about: 'engine', label: 'your config', said: 'no engine' });
   return accept({ engine: terraform, label: 'built in', said: 'Terraform' }, false);
 }
 
 /** The warning for an `init` that would throw away the other engine's provider pins. */
-export function foreignLockWarning({ view }: Context, engine: Engine, folder: string): Finding | undefined {
+export function foreignLockWarning(
+  { recorder }: Context,
+  engine: Engine,
+  directory: string,
+): Finding | undefined {
   const other = otherEngine(engine);
-  const isWhole = lockedEngine(view, folder) === other;
-  if (!isWhole && !hasStrandedPins(view, folder, engine)) return undefined;
+  const isWhole = lockedEngine(recorder, directory) === other;
+  if (!isWhole && !hasStrandedPins(recorder, directory, engine)) return undefined;
   const message =
     `${isWhole ? 'This' : 'Part of this'} lock file is ${other.title}'s, so its provider pins will be lost when ${engine.title} runs \`init\`. ` +
     `Run \`tfx migrate ${engine.name}\` first to keep them.`;
-  return warning('lock-other-engine', message, { file: join(folder, LOCK_FILE), line: 1 });
+  return warning('lock-other-engine', message, { file: join(directory, LOCK_FILE), line: 1 });
 }

@@ -24,7 +24,7 @@ export const IDENTIFYING_VARIABLE = '_TFX_IDENTIFYING';
 /** For a build that gives no number, as conda-forge's Terragrunt does. It then loses to every other. */
 export const UNKNOWN_VERSION = '0.0.0';
 
-export async function askProgram({ env }: Context, path: string): Promise<Identity | undefined> {
+export async function askBinary({ env }: Context, path: string): Promise<Identity | undefined> {
   const { spawnSync } = await import('node:child_process');
   const neutral = Object.entries(env).filter(([name]) => !/^(TF|TG|TERRAGRUNT)_/.test(name));
   const { stdout } = spawnSync(path, ['--version'], {
@@ -58,7 +58,7 @@ function readCached(file: string, fingerprint: string): Identity | undefined {
 }
 
 /** Which tool and version a program really is. It is run once, and the answer kept until one of `files` changes. */
-export async function identifyProgram(
+export async function identifyBinary(
   context: Context,
   path: string,
   files: Stats[],
@@ -71,9 +71,9 @@ export async function identifyProgram(
   const cached = readCached(file, fingerprint);
   if (cached) return cached;
 
-  const identity = await askProgram(context, path);
+  const identity = await askBinary(context, path);
   // It may answer next time.
-  if (!identity) context.view.markUnrepeatable();
+  if (!identity) context.recorder.markUnrepeatable();
   else {
     const entry: CachedIdentity = { format: 1, fingerprint, identity };
     // With a read-only cache the program is simply asked again.

@@ -28,33 +28,33 @@ export function defaultVersion(context: Context, tool: Tool): string | undefined
   return spec && matchSpec(spec, installedVersions(context, tool))[0];
 }
 
-export function isUsedIn(context: Context, tool: Tool, folder: string): boolean {
+export function isUsedIn(context: Context, tool: Tool, directory: string): boolean {
   return (
-    usesTool(context, tool, folder) ||
-    chooseEngine(context, folder, false).engine === tool ||
-    shimsUsedIn(context, folder).includes(tool.name)
+    usesTool(context, tool, directory) ||
+    chooseEngine(context, directory, false).engine === tool ||
+    shimsUsedIn(context, directory).includes(tool.name)
   );
 }
 
-/** The version of a tool that a folder runs, found without the network. */
+/** The version of a tool that a directory runs, found without the network. */
 export async function neededVersion(
   context: Context,
   tool: Tool,
-  folder: string,
+  directory: string,
 ): Promise<string | undefined> {
-  if (!isUsedIn(context, tool, folder)) return undefined;
+  if (!isUsedIn(context, tool, directory)) return undefined;
   const beforeIndex = (): never => {
     throw new TfxError(NEEDS_INDEX, 'Only the index can tell.');
   };
   try {
-    return (await resolveTool(context, tool, folder, { beforeIndex })).version;
+    return (await resolveTool(context, tool, directory, { beforeIndex })).version;
   } catch (error) {
     if (!(error instanceof TfxError) || error.code !== NEEDS_INDEX) throw error;
     // As with `min-required`: if the index's answer is installed, it is the best that is.
     const accepted = acceptedBy(
-      constraintsOn(context, tool, folder).requirements,
+      constraintsOn(context, tool, directory).requirements,
       installedVersions(context, tool),
     );
-    return matchSpec(findRequest(context, tool, folder)?.spec ?? ANY_STABLE, accepted)[0];
+    return matchSpec(findRequest(context, tool, directory)?.spec ?? ANY_STABLE, accepted)[0];
   }
 }

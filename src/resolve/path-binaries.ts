@@ -2,9 +2,9 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, sep } from 'node:path';
 import type { Context } from '../base/context.js';
-import { isEngine, programName, terraform } from '../tools/index.js';
+import { isEngine, binaryName, terraform } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
-import { identifyProgram } from './identify.js';
+import { identifyBinary } from './identify.js';
 import type { Candidate } from './resolution.js';
 
 // Another manager's shim reports one version here and another there, and may call ours in turn.
@@ -26,43 +26,47 @@ function startOf(path: string): string {
   }
 }
 
-function isManagerShim({ view }: Context, target: string, script: string): boolean {
+function isManagerShim({ recorder }: Context, target: string, script: string): boolean {
   // tenv's proxies are compiled programs, known only by the company they keep.
   const tenv = join(dirname(target), process.platform === 'win32' ? 'tenv.exe' : 'tenv');
-  return DISPATCHERS.test(basename(target)) || MANAGER_SCRIPT.test(script) || view.kind(tenv) === 'file';
+  return DISPATCHERS.test(basename(target)) || MANAGER_SCRIPT.test(script) || recorder.kind(tenv) === 'file';
 }
 
 /** A wrapper's version changes with the program that it names. */
-function programsNamedIn({ view, paths }: Context, script: string): Stats[] {
+function binariesNamedIn({ recorder, paths }: Context, script: string): Stats[] {
   const body = script
     .replace(/^#.*/gm, '')
     .replace(/["']/g, '')
     .replace(/~(?=\/)|\$HOME\b|\$\{HOME\}/g, () => paths.userHome);
   const named = new Set(body.match(/(?<![^\s=])\/[^\s;|&<>()]+/g));
   return [...named].flatMap(
-    (path) => (view.isExecutable(path) && view.realpath(path) && view.program(path)) || [],
+    (path) => (recorder.isExecutable(path) && recorder.realpath(path) && recorder.binary(path)) || [],
   );
 }
 
 /** The absolute entries of PATH. A relative one would let a cloned repository choose the program. */
-export function pathFolders({ view }: Context): string[] {
-  return [...new Set((view.variable('PATH') ?? '').split(delimiter).filter((folder) => isAbsolute(folder)))];
+export function pathDirectories({ recorder }: Context): string[] {
+  return [
+    ...new Set(
+      (recorder.variable('PATH') ?? '').split(delimiter).filter((directory) => isAbsolute(directory)),
+    ),
+  ];
 }
 
 async function search(context: Context, tool: Tool): Promise<Candidate[]> {
-  const { view, paths } = context;
+  const { recorder, paths } = context;
   // Some systems install OpenTofu under Terraform's name too.
-  const names = new Set([tool, ...(isEngine(tool) ? [terraform] : [])].map(programName));
+  const names = new Set([tool, ...(isEngine(tool) ? [terraform] : [])].map(binaryName));
   const found: Candidate[] = [];
-  for (const folder of pathFolders(context).filter((each) => basename(each) !== 'shims')) {
-    for (const path of [...names].map((name) => join(folder, name))) {
-      const stats = view.program(path);
-      const target = stats && view.realpath(path);
+  for (const directory of pathDirectories(context).filter((each) => basename(each) !== 'shims')) {
+    for (const path of [...names].map((name) => join(directory, name))) {
+      const stats = recorder.binary(path);
+      const target = stats && recorder.realpath(path);
       if (!target || target.startsWith(paths.versions + sep)) continue;
       const start = startOf(target);
       const script = start.startsWith('#!') ? start : '';
       if (isManagerShim(context, target, script)) continue;
-      const identity = await identifyProgram(context, path, [stats, ...programsNamedIn(context, script)]);
+      const identity = await identifyBinary(context, path, [stats, ...binariesNamedIn(context, script)]);
       if (identity?.tool === tool.name) {
         found.push({ version: identity.version, path, installed: true, external: true });
       }
@@ -72,6 +76,6 @@ async function search(context: Context, tool: Tool): Promise<Candidate[]> {
 }
 
 /** The tool's own programs on PATH, in PATH's order. */
-export function programsOnPath(context: Context, tool: Tool): Promise<Candidate[]> {
-  return context.view.once(`on path ${tool.name}`, () => search(context, tool));
+export function binariesOnPath(context: Context, tool: Tool): Promise<Candidate[]> {
+  return context.recorder.once(`on path ${tool.name}`, () => search(context, tool));
 }

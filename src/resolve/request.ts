@@ -21,12 +21,12 @@ function requestFrom(text: string, source: Source): Request {
 }
 
 function pinRequest(
-  { view }: Context,
+  { recorder }: Context,
   tool: Tool,
-  folder: string,
+  directory: string,
   kind: Source['kind'],
 ): Request | undefined {
-  const pin = pinIn(view, folder, tool);
+  const pin = pinIn(recorder, directory, tool);
   return pin && { spec: specOf(pin), source: { kind, file: pin.file, line: pin.line } };
 }
 
@@ -34,16 +34,16 @@ function pinRequest(
 export function findRequest(
   context: Context,
   tool: Tool,
-  folder: string,
+  directory: string,
   steps: Step[] = [],
 ): Request | undefined {
   const variables = [versionVariable(tool), ...tool.peerVersionVariables];
   for (const variable of variables) {
-    const text = context.view.variable(variable)?.trim();
+    const text = context.recorder.variable(variable)?.trim();
     if (text) return requestFrom(text, { kind: 'variable', variable });
     steps.push({ about: 'version', label: variable, said: 'not set' });
   }
-  for (const each of scopeOf(context, folder).projectFolders) {
+  for (const each of scopeOf(context, directory).projectDirectories) {
     const request = pinRequest(context, tool, each, 'pin');
     if (request) return request;
     steps.push({ about: 'version', file: each, said: 'no pin' });
@@ -52,14 +52,14 @@ export function findRequest(
 }
 
 /** The user's default: a variable, the config, or a pin in the home directory or above it. */
-export function findDefault(context: Context, tool: Tool, folder: string): Request | undefined {
+export function findDefault(context: Context, tool: Tool, directory: string): Request | undefined {
   const setting = readSetting(context, `${tool.name}_default`);
   if (setting) {
     const { value, ...origin } = setting;
     return requestFrom(value, { kind: 'default', ...origin });
   }
   let request: Request | undefined;
-  for (const each of scopeOf(context, folder).userFolders)
+  for (const each of scopeOf(context, directory).userDirectories)
     request ??= pinRequest(context, tool, each, 'default');
   return request;
 }

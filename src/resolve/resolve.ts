@@ -16,7 +16,7 @@ import type { Search, Selection } from './select.js';
 export type { Resolution, Source } from './resolution.js';
 
 export interface ResolveOptions {
-  /** Stands in for the folder's variables and pins. */
+  /** Stands in for the directory's variables and pins. */
   spec?: Spec;
   /** When nothing fits, take the best version on this machine, with a warning. */
   lenient?: boolean;
@@ -39,7 +39,7 @@ async function selectLeniently(search: Search, request: Request | undefined): Pr
     const fallback = await selectFallback(search, request);
     if (!fallback) throw error;
     // Other commands must get the error, so no memo may hold this.
-    search.context.view.markUnrepeatable();
+    search.context.recorder.markUnrepeatable();
     const message = `${error.message}\n  Using ${search.tool.title} ${fallback.version}, since this command runs regardless.`;
     search.warnings.push(warning(error.code, message, error));
     return fallback;
@@ -49,16 +49,16 @@ async function selectLeniently(search: Search, request: Request | undefined): Pr
 async function resolve(
   context: Context,
   tool: Tool,
-  folder: string,
+  directory: string,
   strategy: Strategy,
 ): Promise<Resolution> {
   const { spec, preferIndex = false, steps = [] } = strategy;
   const request: Request | undefined = spec
     ? { spec, source: { kind: 'argument' } }
-    : findRequest(context, tool, folder, steps);
+    : findRequest(context, tool, directory, steps);
   if (request) steps.push({ ...stepFor(request), decisive: true });
 
-  const constraints = strategy.ignoreModule ? undefined : constraintsOn(context, tool, folder);
+  const constraints = strategy.ignoreModule ? undefined : constraintsOn(context, tool, directory);
   const requirements = constraints?.requirements ?? [];
   const warnings = [...(constraints?.warnings ?? [])];
   for (const { text, file, line } of requirements) steps.push({ about: 'version', file, line, said: text });
@@ -72,34 +72,34 @@ async function resolve(
       throw error;
     });
   };
-  const search: Search = { context, tool, folder, requirements, releases, preferIndex, steps, warnings };
+  const search: Search = { context, tool, directory, requirements, releases, preferIndex, steps, warnings };
   const selection = await (strategy.lenient ? selectLeniently : selectVersion)(search, request);
-  warnings.push(...policyFindings(context, tool, selection.version, folder));
+  warnings.push(...policyFindings(context, tool, selection.version, directory));
   return { ...selection, tool, request, warnings, steps };
 }
 
-/** The version of one tool that a folder gets. `folder` is a real path. Installs nothing. */
+/** The version of one tool that a directory gets. `directory` is a real path. Installs nothing. */
 export function resolveTool(
   context: Context,
   tool: Tool,
-  folder: string,
+  directory: string,
   options: ResolveOptions = {},
 ): Promise<Resolution> {
-  return resolve(context, tool, folder, options);
+  return resolve(context, tool, directory, options);
 }
 
-/** What a shim would run in a folder. */
+/** What a shim would run in a directory. */
 export async function resolveShim(
   context: Context,
   shim: ShimName,
-  folder: string,
+  directory: string,
   options: ResolveOptions = {},
 ): Promise<Resolution> {
-  if (shim !== 'terraform' && shim !== 'tf') return resolve(context, requireTool(shim), folder, options);
-  const choice = chooseEngine(context, folder, shim === 'tf');
+  if (shim !== 'terraform' && shim !== 'tf') return resolve(context, requireTool(shim), directory, options);
+  const choice = chooseEngine(context, directory, shim === 'tf');
   const { steps = [] } = options;
   steps.push(...choice.steps);
-  const resolution = await resolve(context, choice.engine, folder, { ...options, steps });
+  const resolution = await resolve(context, choice.engine, directory, { ...options, steps });
   return { ...resolution, warnings: [...choice.warnings, ...resolution.warnings] };
 }
 
@@ -111,9 +111,9 @@ export function resolveSpec(
   context: Context,
   tool: Tool,
   spec: Spec,
-  folder: string,
+  directory: string,
   { narrow = true }: { narrow?: boolean } = {},
 ): Promise<Resolution> {
   const ignoreModule = !narrow && !(spec.kind === 'range' && spec.needsModule);
-  return resolve(context, tool, folder, { spec, preferIndex: true, ignoreModule });
+  return resolve(context, tool, directory, { spec, preferIndex: true, ignoreModule });
 }

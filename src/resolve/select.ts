@@ -10,7 +10,7 @@ import type { RangeSpec, Spec } from '../version/spec.js';
 import { candidateFor, localCandidates, storeCandidate } from './candidates.js';
 import { choosable, couldFit, refusalsOf } from './constraints.js';
 import { describeSource, noFitError } from './no-fit.js';
-import { programsOnPath } from './path-binaries.js';
+import { binariesOnPath } from './path-binaries.js';
 import { findDefault } from './request.js';
 import type { Candidate, Request, Source, Step } from './resolution.js';
 
@@ -18,7 +18,7 @@ import type { Candidate, Request, Source, Step } from './resolution.js';
 export interface Search {
   context: Context;
   tool: Tool;
-  folder: string;
+  directory: string;
   requirements: Requirement[];
   /** Asks the index. */
   releases: () => Promise<string[]>;
@@ -89,7 +89,7 @@ async function bestInRange(search: Search, spec: RangeSpec): Promise<Candidate |
 async function candidateOf(search: Search, spec: Spec): Promise<Candidate | undefined> {
   if (spec.kind === 'range') return bestInRange(search, spec);
   if (spec.kind === 'exact') return copyOf(search, spec.version);
-  return (await programsOnPath(search.context, search.tool))[0];
+  return (await binariesOnPath(search.context, search.tool))[0];
 }
 
 /** A default that the module plainly shuts out is no reason to ask the index. */
@@ -102,7 +102,7 @@ async function defaultCandidate(search: Search, spec: Spec): Promise<Candidate |
 
 /** Nobody asked for a version: the user's default if it fits, else the newest here, else the newest release. */
 async function selectUnpinned(search: Search): Promise<Selection | undefined> {
-  const preference = findDefault(search.context, search.tool, search.folder);
+  const preference = findDefault(search.context, search.tool, search.directory);
   if (preference) {
     const step = stepFor(preference, ' (your default)');
     search.steps.push(step);

@@ -8,7 +8,7 @@ import type { Context } from '../base/context.js';
 import { quoted } from '../base/text.js';
 import type { Tool } from '../tools/index.js';
 import { parseVersion } from '../version/version.js';
-import { isInstalled, RECEIPT_FILE, versionFolder } from './layout.js';
+import { isInstalled, RECEIPT_FILE, versionDirectory } from './layout.js';
 import { withLock } from '../base/lock.js';
 import type { Receipt } from './receipt.js';
 import { renamePatiently, withScratch } from '../base/scratch.js';
@@ -36,14 +36,14 @@ export async function addVersion(
   requireExactVersion(tool, version);
   const isDone = (): boolean => isInstalled(refreshed(context), tool, version);
   if (isDone()) return false;
-  context.view.markUnrepeatable();
-  const folder = versionFolder(context, tool, version);
-  const parent = dirname(folder);
+  context.recorder.markUnrepeatable();
+  const directory = versionDirectory(context, tool, version);
+  const parent = dirname(directory);
 
   async function stageAndRename(scratch: string): Promise<boolean> {
     const staged = join(scratch, 'staged');
     const cannotWrite = (error: unknown): never => {
-      throw fileError('write', folder, error);
+      throw fileError('write', directory, error);
     };
     await mkdir(staged).catch(cannotWrite);
     const provenance = await stage(staged, scratch);
@@ -51,9 +51,9 @@ export async function addVersion(
     const receipt: Receipt = { format: 1, tool: tool.name, version, installedAt, ...provenance };
     try {
       await writeFile(join(staged, RECEIPT_FILE), `${JSON.stringify(receipt, undefined, 2)}\n`);
-      // A folder that has lost its program or its receipt is in the way.
-      if (existsSync(folder) && !isDone()) await renamePatiently(folder, join(scratch, 'incomplete'));
-      await renamePatiently(staged, folder);
+      // A directory that has lost its program or its receipt is in the way.
+      if (existsSync(directory) && !isDone()) await renamePatiently(directory, join(scratch, 'incomplete'));
+      await renamePatiently(staged, directory);
     } catch (error) {
       if (!isDone()) cannotWrite(error);
     }

@@ -3,7 +3,7 @@ import type { Tool } from '../tools/index.js';
 import { currentPlatform, platformName } from '../release/platform.js';
 import { publicUrl } from '../net/urls.js';
 import { addVersion } from './add.js';
-import { programPath } from './layout.js';
+import { binaryPath } from './layout.js';
 
 /** Downloads, verifies and installs one exact version. Does nothing when it is installed. */
 export async function installRelease(
@@ -13,9 +13,9 @@ export async function installRelease(
 ): Promise<{ path: string; downloaded: boolean }> {
   const downloaded = await addVersion(context, tool, version, async (target, scratch) => {
     // Loaded under the lock, so that those who only wait stay small.
-    const { fetchProgram } = await import('../release/fetch-binary.js');
+    const { fetchBinary } = await import('../release/fetch-binary.js');
     const request = { tool, version, platform: currentPlatform(context), scratch, target };
-    const { proof, platform, archive, program } = await fetchProgram(context, request);
+    const { proof, platform, archive, program } = await fetchBinary(context, request);
     return {
       verification: proof.verification,
       signedBy: proof.verification === 'signature' ? proof.signer.fingerprint : undefined,
@@ -24,5 +24,5 @@ export async function installRelease(
       program,
     };
   });
-  return { path: programPath(context, tool, version), downloaded };
+  return { path: binaryPath(context, tool, version), downloaded };
 }

@@ -1,7 +1,7 @@
 import { digestOf } from '../net/hashed-file.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
-import { programPath } from './layout.js';
+import { binaryPath } from './layout.js';
 import { readReceipt } from './receipt.js';
 
 export type Integrity =
@@ -14,6 +14,6 @@ export type Integrity =
 export async function compareWithReceipt(context: Context, tool: Tool, version: string): Promise<Integrity> {
   const expected = readReceipt(context, tool, version)?.program?.sha256;
   if (typeof expected !== 'string') return { state: 'unknown' };
-  const { sha256: actual } = await digestOf(programPath(context, tool, version));
+  const { sha256: actual } = await digestOf(binaryPath(context, tool, version));
   return actual === expected ? { state: 'intact' } : { state: 'changed', expected, actual };
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Context } from '../base/context.js';
 import { decodeText } from '../base/text.js';
 import type { Tool, ToolName } from '../tools/index.js';
-import { RECEIPT_FILE, versionFolder } from './layout.js';
+import { RECEIPT_FILE, versionDirectory } from './layout.js';
 
 const VERIFICATIONS = ['signature', 'checksum', 'unsigned', 'imported'] as const;
 
@@ -25,7 +25,7 @@ export interface Receipt {
 /** Undefined when the version is not installed, or its receipt is damaged or of a later format. */
 export function readReceipt(context: Context, tool: Tool, version: string): Receipt | undefined {
   try {
-    const bytes = context.view.read(join(versionFolder(context, tool, version), RECEIPT_FILE));
+    const bytes = context.recorder.read(join(versionDirectory(context, tool, version), RECEIPT_FILE));
     const receipt = bytes && (JSON.parse(decodeText(bytes).text) as Receipt);
     return receipt?.format === 1 && VERIFICATIONS.includes(receipt.verification) ? receipt : undefined;
   } catch {

@@ -4,19 +4,19 @@ import { errorCode, fileError } from '../errors.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { requireExactVersion } from './add.js';
-import { versionFolder } from './layout.js';
+import { versionDirectory } from './layout.js';
 import { renamePatiently, withScratch } from '../base/scratch.js';
 
 /** Renames the version away first, so that nobody finds half of it. Does nothing when it is not there. */
 export async function removeVersion(context: Context, tool: Tool, version: string): Promise<void> {
   requireExactVersion(tool, version);
-  const folder = versionFolder(context, tool, version);
-  if (!existsSync(folder)) return;
-  await withScratch(dirname(folder), async (scratch) => {
+  const directory = versionDirectory(context, tool, version);
+  if (!existsSync(directory)) return;
+  await withScratch(dirname(directory), async (scratch) => {
     try {
-      await renamePatiently(folder, join(scratch, 'removed'));
+      await renamePatiently(directory, join(scratch, 'removed'));
     } catch (error) {
-      if (errorCode(error) !== 'ENOENT') throw fileError('remove', folder, error);
+      if (errorCode(error) !== 'ENOENT') throw fileError('remove', directory, error);
     }
   });
 }

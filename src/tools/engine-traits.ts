@@ -4,8 +4,8 @@ import type { Engine, EngineName } from './index.js';
 export interface EngineTraits {
   /** Names of its CLI configuration, in the home directory and in %APPDATA%. The first that exists counts. */
   configNames: { posix: string[]; windows: string[] };
-  /** Its folder below XDG_CONFIG_HOME, and the file in that. */
-  xdgConfig?: { folder: string; file: string };
+  /** Its directory below XDG_CONFIG_HOME, and the file in that. */
+  xdgConfig?: { directory: string; file: string };
   /** It accepts a provider for which its own registry has no key, unless this variable is `true`. */
   enforceSignatureVariable?: string;
   /** It reads the other engine's provider addresses in a state as its own. */
@@ -28,7 +28,7 @@ const TRAITS: Record<EngineName, EngineTraits> = {
   },
   tofu: {
     configNames: { posix: ['.tofurc', '.terraformrc'], windows: ['tofu.rc', 'terraform.rc'] },
-    xdgConfig: { folder: 'opentofu', file: 'tofurc' },
+    xdgConfig: { directory: 'opentofu', file: 'tofurc' },
     enforceSignatureVariable: 'OPENTOFU_ENFORCE_GPG_VALIDATION',
     translatesState: true,
     readsNewerStateFrom: [],

@@ -47,6 +47,6 @@ export function requireEngine(name: string): Engine {
 }
 
 /** The file name of a tool's program on this machine. */
-export function programName(tool: Tool): string {
+export function binaryName(tool: Tool): string {
   return process.platform === 'win32' ? `${tool.name}.exe` : tool.name;
 }

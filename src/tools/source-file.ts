@@ -4,7 +4,7 @@ import { parseJson } from '../hcl/json.js';
 import { parseNative } from '../hcl/native.js';
 import type { Document } from '../hcl/syntax.js';
 import { decodeText, lineFinder } from '../base/text.js';
-import type { View } from '../base/recorder.js';
+import type { Recorder } from '../base/recorder.js';
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
@@ -24,11 +24,17 @@ function parseSource(path: string, bytes: Buffer): SourceFile {
 }
 
 /** Undefined for a file that is absent or holds none of `words`. Throws when it is unreadable or too large. */
-export function readSource(view: View, path: string, words?: readonly string[]): SourceFile | undefined {
+export function readSource(
+  recorder: Recorder,
+  path: string,
+  words?: readonly string[],
+): SourceFile | undefined {
   // JSON can spell any word with escapes.
   const wanted = words && path.endsWith('.json') ? [...words, '\\u00'] : words;
-  const bytes = wanted ? view.readIfMentions(path, wanted, MAX_FILE_BYTES) : view.read(path, MAX_FILE_BYTES);
-  return bytes && view.once(`source ${path}`, () => parseSource(path, bytes));
+  const bytes = wanted
+    ? recorder.readIfMentions(path, wanted, MAX_FILE_BYTES)
+    : recorder.read(path, MAX_FILE_BYTES);
+  return bytes && recorder.once(`source ${path}`, () => parseSource(path, bytes));
 }
 
 /** Turns a file that cannot be read into a warning: the engine has the last word on it. */

@@ -14,9 +14,9 @@ export const terraform: Engine = {
   releases: {
     index: 'https://releases.hashicorp.com/terraform/index.json',
     downloads: 'https://releases.hashicorp.com/terraform/',
-    mirrorFolder: 'terraform/',
+    mirrorDirectory: 'terraform/',
     indexName: 'index.json',
-    folderPrefix: '',
+    directoryPrefix: '',
     oldest: '0.1.0',
     checksumsName: (version) => `terraform_${version}_SHA256SUMS`,
     buildNames: (version, { os, arch }) => [

@@ -14,9 +14,9 @@ export const tofu: Engine = {
     index: 'https://get.opentofu.org/tofu/api.json',
     downloads: 'https://github.com/opentofu/opentofu/releases/download/',
     repository: 'opentofu/opentofu',
-    mirrorFolder: '',
+    mirrorDirectory: '',
     indexName: 'api.json',
-    folderPrefix: 'v',
+    directoryPrefix: 'v',
     oldest: '1.6.0-alpha1',
     checksumsName: (version) => `tofu_${version}_SHA256SUMS`,
     buildNames: (version, { os, arch }) =>

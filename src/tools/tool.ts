@@ -38,16 +38,16 @@ export interface Platform {
 export interface ReleaseFacts {
   /** The vendor's list of versions. */
   index: string;
-  /** The vendor's folder that holds one folder per release. */
+  /** The vendor's directory that holds one directory per release. */
   downloads: string;
   /** `owner/name`, for a tool whose releases are on GitHub. */
   repository?: string;
-  /** Where the release folders are under `TFX_<TOOL>_MIRROR`, with a final slash unless empty. */
-  mirrorFolder: string;
+  /** Where the release directories are under `TFX_<TOOL>_MIRROR`, with a final slash unless empty. */
+  mirrorDirectory: string;
   /** The index beside them. Its name also stands for its shape. */
   indexName: 'index.json' | 'api.json';
-  /** What precedes the version in the name of a release's folder. */
-  folderPrefix: '' | 'v';
+  /** What precedes the version in the name of a release's directory. */
+  directoryPrefix: '' | 'v';
   /** The first release with a checksum file. Nothing older can be installed. */
   oldest: string;
   checksumsName(version: string): string;

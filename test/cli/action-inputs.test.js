@@ -120,7 +120,7 @@ test('provider_acceptance_tests points the test framework at the engine', async 
   assert.equal(variables.TF_ACC_PROVIDER_HOST, 'registry.opentofu.org');
 });
 
-test('version alone changes the engine of no folder', async (t) => {
+test('version alone changes the engine of no directory', async (t) => {
   const { box } = await ciMachine(t, {
     ...{ 'a/main.tf': '', 'a/.opentofu-version': '1.9.1' },
     ...{ 'b/main.tf': '', 'b/.terraform-version': '1.5.7' },

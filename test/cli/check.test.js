@@ -87,7 +87,7 @@ const MONOREPO = {
       'scratch',
       'live/app/.terraform/modules/m',
       'live/unit/.terragrunt-cache/x',
-    ].map((folder) => [`${folder}/main.tf`, '']),
+    ].map((directory) => [`${directory}/main.tf`, '']),
   ),
 };
 

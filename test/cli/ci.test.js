@@ -214,7 +214,7 @@ test('mistakes on the command line are explained', async (t) => {
   );
 });
 
-test("a project's text and folder names stay text on every service", async (t) => {
+test("a project's text and directory names stay text on every service", async (t) => {
   const text =
     "x\n::set-output name=a::b\r ::error::c ##[error]d #\u200d#vso[task.complete]\nFINDINGS\nEXTRA=1\n$(touch ran)'`touch ran`";
   const { box } = await ciMachine(t, {

@@ -107,7 +107,7 @@ test("use warns of the other engine's lock file", async (t) => {
   );
 });
 
-test('install with no spec installs what the folder needs, and pins nothing', async (t) => {
+test('install with no spec installs what the directory needs, and pins nothing', async (t) => {
   const box = await mirrored(t, { 'main.tf': requires('< 1.6') });
   assert.equal(succeeded(await box.tfx(['install'])).stdout, '');
   assert.match(succeeded(await box.tfx(['install'])).stderr, /already installed/);
@@ -187,7 +187,7 @@ test('-C, --quiet and --json work before and after the command', async (t) => {
   assert.equal(JSON.parse(before.stdout).source.file, box.path('a b/.opentofu-version'));
   assert.deepEqual(await box.tfx(['which', '--json', '-C', 'a b']), before);
   assert.equal((await box.tfx(['which', '-C', 'a b', '--quiet'])).stderr, '');
-  failed(await box.tfx(['which', '-C', 'gone']), /gone: no such file or folder/);
+  failed(await box.tfx(['which', '-C', 'gone']), /gone: no such file or directory/);
 });
 
 test('a slip on the command line gets status 1 and a suggestion', async (t) => {
@@ -243,7 +243,7 @@ test('setup never overwrites a file that is not its own', async (t) => {
   assert.equal(box.read(join(box.shims, 'tofu')), '#!/bin/sh\necho mine\n');
 });
 
-test('env puts the shims on PATH, whatever the folder is called', async (t) => {
+test('env puts the shims on PATH, whatever the directory is called', async (t) => {
   const box = sandbox(t);
   const home = join(box.root, `it's $(echo a) "home"`);
   const { stdout } = succeeded(await box.tfx(['env'], { env: { TFX_HOME: home } }));

@@ -30,7 +30,7 @@ const LAYOUTS = {
     '.terraform.versions/RECENT': '{}',
     '.tfswitch.toml': 'version = "1.5.7"\n',
   },
-  'tfswitch, with its own folder': {
+  'tfswitch, with its own directory': {
     'x/.terraform.versions/opentofu_1.6.2': tofu,
     '.tfswitch.toml': 'install = "$HOME/x"\nproduct = "opentofu"\ndefault-version = "1.6.2"\n',
   },

@@ -112,8 +112,8 @@ test('a kill leaves each root all old, all new, or with a lock file that is refu
   const states = new Set();
   const look = () =>
     rootsNow().forEach((now, index) => {
-      const fenced = now.includes('\ntfx_migrate_was_interrupted') ? 'fenced' : now;
-      states.add(now === old[index] ? 'old' : now === fresh[index] ? 'new' : fenced);
+      const marked = now.includes('\ntfx_migrate_was_interrupted') ? 'marked' : now;
+      states.add(now === old[index] ? 'old' : now === fresh[index] ? 'new' : marked);
     });
 
   await withFault(box, 3, signal('SIGKILL'), ['--undo']);
@@ -126,7 +126,7 @@ test('a kill leaves each root all old, all new, or with a lock file that is refu
     succeeded(await box.migrate('--undo'));
     assert.deepEqual(snapshot(box), original);
   }
-  assert.deepEqual([...states].sort(), ['fenced', 'new', 'old']);
+  assert.deepEqual([...states].sort(), ['marked', 'new', 'old']);
 });
 
 test('an edit made after a kill is neither overwritten nor passed over in silence', async (t) => {

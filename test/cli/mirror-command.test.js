@@ -11,21 +11,21 @@ import { failed, sandbox, succeeded } from '../support/sandbox.js';
 
 async function mirroring(t, releases) {
   const { mirror: upstream, box } = await installing(t, releases);
-  const folder = join(box.root, 'a mirror #1');
-  const readJson = (name) => JSON.parse(readFileSync(join(folder, name), 'utf8'));
+  const directory = join(box.root, 'a mirror #1');
+  const readJson = (name) => JSON.parse(readFileSync(join(directory, name), 'utf8'));
   return {
-    ...{ upstream, box, folder },
-    update: (...args) => box.tfx(['mirror', folder, ...args]),
+    ...{ upstream, box, directory },
+    update: (...args) => box.tfx(['mirror', directory, ...args]),
     added: async (...args) =>
-      (await box.json(['mirror', folder, ...args])).files
+      (await box.json(['mirror', directory, ...args])).files
         .filter(({ downloaded }) => downloaded)
         .map(
           ({ tool, version, platform }) =>
             `${tool} ${version}${platform === thisPlatform ? '' : ` ${platform}`}`,
         ),
-    /** A machine with no network, that has only the folder. */
+    /** A machine with no network, that has only the directory. */
     client: () =>
-      sandbox(t, { env: { ...upstream.env, TFX_MIRROR: pathToFileURL(folder).href, TFX_OFFLINE: '1' } }),
+      sandbox(t, { env: { ...upstream.env, TFX_MIRROR: pathToFileURL(directory).href, TFX_OFFLINE: '1' } }),
     /** The versions in a tool's index, after checking that every file it names is there. */
     indexed(tool) {
       const releases =
@@ -36,7 +36,7 @@ async function mirroring(t, releases) {
             ])
           : readJson(`${tool}/api.json`).versions.map(({ id, files }) => [`v${id}`, files]);
       for (const [name, files] of releases) {
-        for (const file of files) assert.ok(existsSync(join(folder, tool, name, file)), file);
+        for (const file of files) assert.ok(existsSync(join(directory, tool, name, file)), file);
       }
       return releases.map(([name]) => name.replace('v', ''));
     },
@@ -79,41 +79,41 @@ test("a client takes the key from the mirror, but only if it has the vendor's fi
 
 test('an update fetches only what is missing or damaged, and forgets what was deleted', async (t) => {
   const platforms = [thisPlatform, 'windows_386'];
-  const { upstream, box, folder, added, indexed } = await mirroring(t, {
+  const { upstream, box, directory, added, indexed } = await mirroring(t, {
     terraform: [{ version: '1.5.7', platforms }, '1.9.8'],
     tofu: ['1.6.2'],
   });
   assert.deepEqual(await added('tf@1.5.7', 'tofu@1.6.2'), ['terraform 1.5.7', 'tofu 1.6.2']);
-  const key = readFileSync(join(folder, 'terraform/key.asc'), 'utf8');
+  const key = readFileSync(join(directory, 'terraform/key.asc'), 'utf8');
   upstream.requests.length = 0;
   assert.deepEqual(await added('tf@1.5.7', 'tofu@1.6.2'), []);
   assert.deepEqual(await added('tf@1.5.7', '--platform', platforms.join()), ['terraform 1.5.7 windows_386']);
   const { archives, signatures } = upstream.release('terraform', '1.5.7');
   assert.deepEqual(upstream.requests, [`/${archives[1]}`]);
 
-  box.write({ [join(folder, archives[0])]: 'damaged', [join(folder, signatures[0])]: 'damaged' });
-  rmSync(join(folder, upstream.release('tofu', '1.6.2').archives[0]));
+  box.write({ [join(directory, archives[0])]: 'damaged', [join(directory, signatures[0])]: 'damaged' });
+  rmSync(join(directory, upstream.release('tofu', '1.6.2').archives[0]));
   assert.deepEqual(await added('tf@1.5.7', 'tf@1.9.8'), ['terraform 1.5.7', 'terraform 1.9.8']);
   for (const path of [archives[0], signatures[0]]) {
-    assert.deepEqual(readFileSync(join(folder, path)), readFileSync(upstream.path(path)));
+    assert.deepEqual(readFileSync(join(directory, path)), readFileSync(upstream.path(path)));
   }
   assert.deepEqual([indexed('terraform'), indexed('tofu')], [['1.9.8', '1.5.7'], []]);
-  assert.equal(readFileSync(join(folder, 'terraform/key.asc'), 'utf8'), key);
+  assert.equal(readFileSync(join(directory, 'terraform/key.asc'), 'utf8'), key);
 });
 
 test('a release that fails its checks leaves no trace, and the others still arrive', async (t) => {
   const forged = { version: '1.6.0', signer: await makeSigner() };
-  const { upstream, folder, update, indexed } = await mirroring(t, { tofu: [forged, '1.6.1', '1.6.2'] });
+  const { upstream, directory, update, indexed } = await mirroring(t, { tofu: [forged, '1.6.1', '1.6.2'] });
   upstream.write({ [upstream.release('tofu', '1.6.1').archives[0]]: 'changed' });
   const { stderr } = failed(await update('tofu@1.6.0', 'tofu@1.6.1', 'tofu@1.6.2'), /not trusted/);
   assert.match(stderr, /checksum of .* is wrong/);
   assert.deepEqual(indexed('tofu'), ['1.6.2']);
-  assert.deepEqual(readdirSync(join(folder, 'tofu')).sort(), ['api.json', 'key.asc', 'v1.6.2']);
+  assert.deepEqual(readdirSync(join(directory, 'tofu')).sort(), ['api.json', 'key.asc', 'v1.6.2']);
 });
 
-test("another tool's folder that tfx did not make is left alone", async (t) => {
-  const { box, folder, update } = await mirroring(t, { tofu: ['1.6.2'] });
-  const theirs = join(folder, 'terraform/index.json');
+test("another tool's directory that tfx did not make is left alone", async (t) => {
+  const { box, directory, update } = await mirroring(t, { tofu: ['1.6.2'] });
+  const theirs = join(directory, 'terraform/index.json');
   box.write({ [theirs]: '{ "mine": true }' });
   succeeded(await update('tofu@1.6.2'));
   assert.equal(box.read(theirs), '{ "mine": true }');
@@ -144,24 +144,24 @@ test('-r mirrors what each root would get on an empty machine', async (t) => {
   succeeded(await runner.tfx(['install', '-r']));
 });
 
-test('mistakes on the command line make no folder', async (t) => {
-  const { box, folder, update } = await mirroring(t, { tofu: ['1.6.2'] });
-  failed(await update(), /Name the mirror's folder/);
-  failed(await box.tfx(['mirror', 'tofu@1.6', 'tofu@1.6.2']), /Name the mirror's folder/);
+test('mistakes on the command line make no directory', async (t) => {
+  const { box, directory, update } = await mirroring(t, { tofu: ['1.6.2'] });
+  failed(await update(), /Name the mirror's directory/);
+  failed(await box.tfx(['mirror', 'tofu@1.6', 'tofu@1.6.2']), /Name the mirror's directory/);
   failed(await update('tofu@system'), /cannot be mirrored/);
   failed(await update('tofu@1.6.2', '--platform', 'linux'), /"linux" is not a platform/);
   failed(await update('tofu@1.6.2', '--platform', 'aix_ppc64'), /no build for aix_ppc64/);
-  assert.ok(!existsSync(folder));
+  assert.ok(!existsSync(directory));
 });
 
 test("an unsigned release's damaged checksum file is replaced", async (t) => {
-  const { upstream, box, folder, added, update } = await mirroring(t, { terragrunt: ['0.67.16'] });
+  const { upstream, box, directory, added, update } = await mirroring(t, { terragrunt: ['0.67.16'] });
   await added('tg@0.67.16');
   const { sums } = upstream.release('terragrunt', '0.67.16');
   const sound = box.read(upstream.path(sums));
-  box.write({ [join(folder, sums)]: sound.replace(/^.{8}/, '00000000') });
+  box.write({ [join(directory, sums)]: sound.replace(/^.{8}/, '00000000') });
   assert.equal(succeeded(await update('tg@0.67.16')).stderr.match(/no PGP signature/g).length, 1);
-  assert.equal(box.read(join(folder, sums)), sound);
+  assert.equal(box.read(join(directory, sums)), sound);
 });
 
 test('a client is told when the mirror lacks its platform', async (t) => {

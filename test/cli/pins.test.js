@@ -74,7 +74,7 @@ test('files that pin nothing of ours are passed over', async (t) => {
   assert.equal(await project(t, { files }).which('terraform', { cwd: 'a' }), 'terraform 1.5.7');
 });
 
-test('the nearest folder wins, and within it the order of files', async (t) => {
+test('the nearest directory wins, and within it the order of files', async (t) => {
   const box = project(t, { files: { '.terraform-version': '0.12.31', 'a/b/main.tf': '' } });
   const pins = [
     ['mise.toml', '[tools]\nterraform = "1.4.6"', '1.4.6'],

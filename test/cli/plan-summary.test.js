@@ -145,10 +145,10 @@ test('a file is found from -C, and a wrong path is named', async (t) => {
   const box = sandbox(t, { files: { 'app/plan.json': FORGETS } });
   assert.equal((await box.json(['-C', 'app', 'plan-summary', 'plan.json'])).forget, 1);
   failed(await box.tfx(['plan-summary', 'plan.json']), /plan\.json: no such file/);
-  failed(await box.tfx(['plan-summary', 'app']), /it is a folder/);
+  failed(await box.tfx(['plan-summary', 'app']), /it is a directory/);
 });
 
-test("a saved plan is shown by the folder's engine, whose complaints stay private", async (t) => {
+test("a saved plan is shown by the directory's engine, whose complaints stay private", async (t) => {
   const saved = 'PK\x03\x04 a plan';
   const box = sandbox(t, { files: { '.opentofu-version': '1.9.1', tfplan: saved, 'tmp/.keep': '' } });
   box.preinstall('tofu', '1.9.1', `#!/bin/sh\ngrep -q 'a plan' "$4" && echo '${changing('delete')}'\n`);

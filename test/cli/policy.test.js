@@ -76,7 +76,7 @@ test('a program found on PATH is judged too', async (t) => {
   assert.match(stderr, /1\.4\.6 is below the minimum 1\.5/);
 });
 
-test("the user's policy and every enclosing folder's all apply, in use and install too", async (t) => {
+test("the user's policy and every enclosing directory's all apply, in use and install too", async (t) => {
   const files = {
     '.tfx.json': settings({ max: '1.6' }),
     'a/.tfx.json': settings({ avoid: ['1.9.8'] }),

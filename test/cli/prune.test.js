@@ -6,17 +6,17 @@ import { failed, sandbox, succeeded, writeFiles } from '../support/sandbox.js';
 import { snapshot } from '../support/snapshot.js';
 
 const daysAgo = (days) => new Date(Date.now() - days * 86_400_000);
-const folderOf = (box, version) => join(box.tfxHome, 'versions/tofu', version);
-const remaining = (box) => readdirSync(folderOf(box, '.')).sort();
+const directoryOf = (box, version) => join(box.tfxHome, 'versions/tofu', version);
+const remaining = (box) => readdirSync(directoryOf(box, '.')).sort();
 const ranAgo = (box, version, days) =>
-  utimesSync(join(folderOf(box, version), 'last-used'), daysAgo(days), daysAgo(days));
+  utimesSync(join(directoryOf(box, version), 'last-used'), daysAgo(days), daysAgo(days));
 
 /** `ages` gives the days since each version of OpenTofu last ran. */
 function store(t, ages, files) {
   const box = sandbox(t, { files });
   for (const [version, days] of Object.entries(ages)) {
     box.preinstall('tofu', version);
-    writeFiles(folderOf(box, version), { 'last-used': '' });
+    writeFiles(directoryOf(box, version), { 'last-used': '' });
     ranAgo(box, version, days);
   }
   return box;
@@ -42,8 +42,8 @@ for (const [flags, kept] of [
 
 test('a dry run reports the space, and removes nothing', async (t) => {
   const box = store(t, { '1.7.0': 400 });
-  const folder = folderOf(box, '1.7.0');
-  const bytes = statSync(join(folder, 'tofu')).size + statSync(join(folder, 'receipt.json')).size;
+  const directory = directoryOf(box, '1.7.0');
+  const bytes = statSync(join(directory, 'tofu')).size + statSync(join(directory, 'receipt.json')).size;
   const before = snapshot(box.tfxHome);
   assert.match((await box.tfx(['prune', '--dry-run'])).stdout, /1\.7\.0 .* would be removed\nWould free/);
   assert.deepEqual(snapshot(box.tfxHome), before);
@@ -89,7 +89,7 @@ test('a version that never ran counts from its install', async (t) => {
   for (const [version, days] of Object.entries({ '1.6.0': 1, '1.7.0': 100 })) {
     box.preinstall('tofu', version);
     const receipt = { format: 1, verification: 'signature', installedAt: daysAgo(days) };
-    writeFiles(folderOf(box, version), { 'receipt.json': JSON.stringify(receipt) });
+    writeFiles(directoryOf(box, version), { 'receipt.json': JSON.stringify(receipt) });
   }
   succeeded(await box.tfx(['prune']));
   assert.deepEqual(remaining(box), ['1.6.0']);

@@ -20,8 +20,8 @@ import { failed, sandbox, succeeded } from '../support/sandbox.js';
 const SEEDED = { seed: 20, numRuns: 300 };
 
 function editCache(box, edit) {
-  const folder = join(box.tfxHome, 'cache/indexes');
-  const path = join(folder, readdirSync(folder)[0]);
+  const directory = join(box.tfxHome, 'cache/indexes');
+  const path = join(directory, readdirSync(directory)[0]);
   writeFileSync(path, edit(readFileSync(path, 'utf8')));
 }
 const aged = (text) => JSON.stringify({ ...JSON.parse(text), fetchedAt: '2020-01-02T03:04:05Z' });
@@ -124,7 +124,7 @@ test('an index may be compressed, or saved by Windows', async (t) => {
   assert.deepEqual(await listReleases(contextIn(box), tofu), ['1.6.2']);
 });
 
-test("without an index, Artifactory's page or the folder itself lists the releases", async (t) => {
+test("without an index, Artifactory's page or the directory itself lists the releases", async (t) => {
   const { mirror, box } = await installing(t, { terraform: ['1.5.7', '1.10.0'] });
   mirror.remove('terraform/index.json');
   const page = `<pre><a href="../">../</a>\n<a href="1.10.0/">1.10.0/</a>\n<A HREF='/terraform/1.5.7/?x=1'>x</A></pre>

@@ -93,11 +93,11 @@ test("a mirror's password never goes to the vendor, nor GitHub's token to a mirr
 
 test('TG_REMOTE lists and installs through a proxy of GitHub, with its user and password', async (t) => {
   const { mirror, box, install } = await installing(t, { terragrunt: ['1.0.6'] });
-  const folder = '/github/gruntwork-io/terragrunt/releases/download/';
+  const directory = '/github/gruntwork-io/terragrunt/releases/download/';
   mirror.intercept = (request, response, serve) => {
     if (request.headers.authorization !== basic('me:p w')) return response.writeHead(401).end();
-    if (request.url === folder) return response.end('<a href="../">../</a><a href="v1.0.6/">v1.0.6/</a>');
-    request.url = request.url.replace(folder, '/terragrunt/');
+    if (request.url === directory) return response.end('<a href="../">../</a><a href="v1.0.6/">v1.0.6/</a>');
+    request.url = request.url.replace(directory, '/terragrunt/');
     serve();
   };
   const env = {

@@ -18,13 +18,13 @@ for (const [tool, version, format, verification] of [
   ['terragrunt', '0.67.16', '', 'unsigned'],
 ]) {
   test(`${tool} ${version} installs from ${format || 'a bare program'}, with a receipt that says ${verification}`, async (t) => {
-    const { mirror, release, folder, install, receipt } = await installing(t, {
+    const { mirror, release, directory, install, receipt } = await installing(t, {
       [tool]: [{ version, formats: [format] }],
     });
     const { stderr } = await install({ PATH: '/nowhere' });
     assert.equal(/no PGP signature/.test(stderr), verification === 'unsigned');
     assert.deepEqual(
-      readdirSync(folder)
+      readdirSync(directory)
         .filter((name) => name !== 'last-used')
         .sort(),
       ['receipt.json', tool],
@@ -41,7 +41,7 @@ for (const [tool, version, format, verification] of [
       program: { sha256: sha256(standIn(tool, version)), size: standIn(tool, version).length },
     });
     assert.ok(!mirror.requests.some((path) => path.endsWith('.json')), 'an exact version needs no index');
-    assert.equal(statSync(folder).mode & 0o777, 0o777 & ~process.umask());
+    assert.equal(statSync(directory).mode & 0o777, 0o777 & ~process.umask());
   });
 }
 

@@ -8,8 +8,8 @@ import { failed, standIn, succeeded } from '../support/sandbox.js';
 const CONFIG = '../../tfx/config.json';
 const TOFU_PIN = { '.opentofu-version': '1.6.2' };
 const BOTH_PINS = { ...TOFU_PIN, '.terraform-version': '1.5.7' };
-const under = (folder, files) =>
-  Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]));
+const under = (directory, files) =>
+  Object.fromEntries(Object.entries(files).map(([name, text]) => [`${directory}/${name}`, text]));
 const terraformLock = { '.terraform.lock.hcl': lockFile('terraform') };
 
 /** Each case is `name: [expected, { files, installed, env, cwd, shim, warns }]`. */
@@ -41,7 +41,7 @@ cases('the engine', {
     'tofu 1.6.2',
     { files: { '.terraform-version': '1.5.7', ...under('a', TOFU_PIN) }, cwd: 'a/b' },
   ],
-  'looks past a folder that pins both': [
+  'looks past a directory that pins both': [
     'tofu 1.6.2',
     { files: { '.tfx.json': '{"engine":"opentofu"}', ...under('a', BOTH_PINS) }, cwd: 'a' },
   ],

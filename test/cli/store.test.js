@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { appendFileSync, chmodSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { adoptProgram } from '../../dist/store/adopt.js';
+import { adoptBinary } from '../../dist/store/adopt.js';
 import { installRelease } from '../../dist/store/install.js';
 import { compareWithReceipt } from '../../dist/store/integrity.js';
 import { readReceipt } from '../../dist/store/receipt.js';
@@ -50,7 +50,7 @@ test('after kill -9 at any step, the next run succeeds and clears what was left'
     try {
       return storeFiles(box).some((name) => pattern.test(name));
     } catch {
-      return false; // A folder was renamed while it was being listed.
+      return false; // A directory was renamed while it was being listed.
     }
   };
   for (const step of [/\.lock$/, /staged$/, /\.zip$/, /staged\/terraform$/]) {
@@ -97,10 +97,10 @@ test('when holders keep failing, those who wait stop taking turns', async (t) =>
   assert.ok(results.some(({ status }) => status === 0));
 });
 
-test('a folder that has lost its program is installed again', async (t) => {
-  const { folder, install } = await installing(t);
+test('a directory that has lost its program is installed again', async (t) => {
+  const { directory, install } = await installing(t);
   await install();
-  rmSync(join(folder, 'terraform'));
+  rmSync(join(directory, 'terraform'));
   await install();
 });
 
@@ -126,7 +126,7 @@ test(
   'a read-only store serves what it holds, and refuses more before any request',
   needsPermissions,
   async (t) => {
-    const { mirror, box, folder, install } = await installing(t, { terraform: ['1.5.7', '1.9.8'] });
+    const { mirror, box, directory, install } = await installing(t, { terraform: ['1.5.7', '1.9.8'] });
     await install();
     succeeded(await box.tfx(['setup']));
     box.write({ '.terraform-version': '1.5.7\n' });
@@ -141,7 +141,7 @@ test(
         ['uninstall', 'terraform', '1.5.7'],
       ]) {
         const { stderr } = failed(await runAsOwner(box, process.execPath, cli, ...args), /permission denied/);
-        assert.ok(stderr.includes(dirname(folder)), stderr);
+        assert.ok(stderr.includes(dirname(directory)), stderr);
       }
       assert.deepEqual(mirror.requests, []);
       assert.match(
@@ -157,26 +157,26 @@ test(
 test('an adopted program is a copy, marked as imported, and replaces nothing', async (t) => {
   const box = sandbox(t, { files: { theirs: standIn('terraform', '1.5.7'), other: 'other' } });
   chmodSync(box.path('theirs'), 0o400);
-  await adoptProgram(contextIn(box), terraform, '1.5.7', box.path('theirs'), 'tfenv');
-  await adoptProgram(contextIn(box), terraform, '1.5.7', box.path('other'), 'tenv');
+  await adoptBinary(contextIn(box), terraform, '1.5.7', box.path('theirs'), 'tfenv');
+  await adoptBinary(contextIn(box), terraform, '1.5.7', box.path('other'), 'tenv');
   rmSync(box.path('theirs'));
   assert.equal((await box.run(join(box.tfxHome, 'versions', INSTALLED[2]))).stdout, 'terraform 1.5.7\n');
   const { verification, origin } = readReceipt(contextIn(box), terraform, '1.5.7');
   assert.deepEqual({ verification, origin }, { verification: 'imported', origin: 'tfenv' });
-  await assert.rejects(adoptProgram(contextIn(box), terraform, '1.9.8', box.path('theirs'), 'tfenv'), {
+  await assert.rejects(adoptBinary(contextIn(box), terraform, '1.9.8', box.path('theirs'), 'tfenv'), {
     code: 'file-system',
   });
   assert.deepEqual(storeFiles(box), INSTALLED);
 });
 
 test('a program is compared with its receipt', async (t) => {
-  const { box, folder, install } = await installing(t);
+  const { box, directory, install } = await installing(t);
   const state = async () => (await compareWithReceipt(contextIn(box), terraform, '1.5.7')).state;
   await install();
   assert.equal(await state(), 'intact');
-  appendFileSync(join(folder, 'terraform'), '\n');
+  appendFileSync(join(directory, 'terraform'), '\n');
   assert.equal(await state(), 'changed');
-  const receipt = join(folder, 'receipt.json');
+  const receipt = join(directory, 'receipt.json');
   for (const text of [readFileSync(receipt, 'utf8').replace('"format": 1', '"format": 2'), '{', 'null']) {
     box.write({ [receipt]: text });
     assert.equal(await state(), 'unknown');

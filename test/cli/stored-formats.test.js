@@ -1,4 +1,4 @@
-// test/stored/ holds files as earlier releases wrote them. Never edit them: add a folder for a new format.
+// test/stored/ holds files as earlier releases wrote them. Never edit them: add a directory for a new format.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
@@ -14,13 +14,13 @@ function homeOfFormat1(t) {
       /@([A-Z]{4,})@/g,
       (_, key) => values[key],
     );
-  const folderHash = createHash('sha256').update(box.project).digest('hex').slice(0, 16);
+  const directoryHash = createHash('sha256').update(box.project).digest('hex').slice(0, 16);
   box.write({
     '../../tfx/shims/tofu': stored('shim'),
     '../../tfx/config.json': stored('config'),
     '../../tfx/versions/tofu/1.6.2/receipt.json': stored('receipt'),
     '../../tfx/versions/tofu/1.6.2/tofu': standIn('tofu', '1.6.2'),
-    [`../../tfx/migrations/00000001-${folderHash}.applied.json`]: stored('backup'),
+    [`../../tfx/migrations/00000001-${directoryHash}.applied.json`]: stored('backup'),
   });
   return { box, backup: JSON.parse(stored('backup')) };
 }

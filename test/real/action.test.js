@@ -14,18 +14,18 @@ const action = parse(readOwn('action.yml'));
 const ACTIONLINT = condaPath('actionlint', '1.7.12', 'bin/actionlint');
 const TOFU = realProgram('tofu', '1.9.1');
 
-function bareCheckout(folder) {
+function bareCheckout(directory) {
   const names = execFileSync('git', ['ls-files', '-zco', '--exclude-standard'], {
     cwd: checkout,
     encoding: 'utf8',
   });
   for (const name of names.split('\0').filter((each) => each && existsSync(join(checkout, each)))) {
-    cpSync(join(checkout, name), join(folder, name));
+    cpSync(join(checkout, name), join(directory, name));
   }
-  return folder;
+  return directory;
 }
 
-/** Runs the steps as a runner would. `cache` stands in for actions/cache, with a folder for each key. */
+/** Runs the steps as a runner would. `cache` stands in for actions/cache, with a directory for each key. */
 async function useAction(job, { actionPath, cache }, given) {
   const inputs = Object.entries(action.inputs).map(([name, input]) => [name, given[name] ?? input.default]);
   const scope = { inputs: Object.fromEntries(inputs), steps: {}, env: job.env };

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
 import { readRequirements } from '../../dist/project/module/requirements.js';
-import { View } from '../../dist/base/recorder.js';
+import { Recorder } from '../../dist/base/recorder.js';
 import { findTool } from '../../dist/tools/index.js';
 import { ENGINES, needs, realProgram, systemProgram } from '../support/optional.js';
 import { sandbox, succeeded } from '../support/sandbox.js';
@@ -54,10 +54,13 @@ const file = fc
     const lead = name.includes('override') ? '' : distract(`x${name}${ending}`.replaceAll('.', '_'));
     return [name + ending, (lead + blocks.join('')).replaceAll('\n', lineEnd)];
   });
-const filesIn = (folder, maxLength) =>
+const filesIn = (directory, maxLength) =>
   fc
     .array(file, { maxLength })
-    .map((files) => [[`${folder}empty.tf`, '\n'], ...files.map(([name, text]) => [folder + name, text])]);
+    .map((files) => [
+      [`${directory}empty.tf`, '\n'],
+      ...files.map(([name, text]) => [directory + name, text]),
+    ]);
 const call = (source) => `module "m" {\n  source = "${source}"\n}\n`;
 const wiring = oneOf(
   {},
@@ -80,7 +83,7 @@ async function compare(box, [tool, version], files = {}) {
   );
   if (status !== 0)
     assert.match(stderr, /Unsupported \w+ Core version|doesn't meet the\s+version requirements/);
-  const { requirements, warnings } = readRequirements(new View(env), box.project, findTool(tool));
+  const { requirements, warnings } = readRequirements(new Recorder(env), box.project, findTool(tool));
   const accepted = requirements.every((it) => it.accepts(version));
   assert.deepEqual(
     [accepted, warnings],

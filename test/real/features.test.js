@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { missingFeatures, surveyRoot } from '../../dist/migrate/compat/feature-uses.js';
+import { missingFeatures, findFeatureUses } from '../../dist/migrate/compat/feature-uses.js';
 import { createContext } from '../../dist/base/context.js';
 import { findTool } from '../../dist/tools/index.js';
 import { FEATURE_SAMPLES } from '../support/feature-samples.js';
@@ -27,10 +27,10 @@ test(
       const judge = async ([name, version]) => {
         const [box, engine] = [sandbox(t, { files, env }), findTool(name)];
         const passes = async (command) => (await box.run(realProgram(name, version), [command])).status === 0;
-        const survey = surveyRoot(createContext({ env: box.env, cwd: box.project }), box.project, engine);
+        const uses = findFeatureUses(createContext({ env: box.env, cwd: box.project }), box.project, engine);
         const accepted =
           (!files['main.tf'].includes('module') || (await passes('get'))) && (await passes('validate'));
-        if (accepted === missingFeatures(survey, engine, version).length > 0)
+        if (accepted === missingFeatures(uses, engine, version).length > 0)
           disagreements.push(`${title}: ${name} ${version}`);
       };
       await Promise.all(ENGINES.map(judge));

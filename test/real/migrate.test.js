@@ -22,11 +22,11 @@ const TERRAGRUNTS = ['0.67.16', '1.0.6'];
 
 function providerPath(name, version) {
   const type = name.split('/')[1];
-  const folder = ['plugins', HOSTS.terraform, 'hashicorp', type, version, thisPlatform];
+  const directory = ['plugins', HOSTS.terraform, 'hashicorp', type, version, thisPlatform];
   return condaPath(
     `terraform-provider-${type}`,
     version,
-    ...folder,
+    ...directory,
     `terraform-provider-${type}_v${version}`,
   );
 }

@@ -114,7 +114,7 @@ for (const [variable, method] of [
 const tofuProgram = realProgram('tofu', '1.9.1');
 
 test(
-  'nginx serves a folder made by tfx mirror, with or without its index',
+  'nginx serves a directory made by tfx mirror, with or without its index',
   needs(nginx, tofuProgram),
   async (t) => {
     const { mirror, box } = await installing(t, {

@@ -8,7 +8,7 @@ import { sandbox, succeeded } from '../support/sandbox.js';
 import { inTerminal, prepareShell, SHELLS, tmux } from '../support/terminal.js';
 
 const RELEASES = { terraform: ['1.5.7', '1.9.8'], tofu: ['1.6.2', '1.7.3', '1.8.0-rc1'] };
-const ODD_FOLDER = `it's $HOME "é" \\ \`x\` [a] ‘b’ !`;
+const ODD_DIRECTORY = `it's $HOME "é" \\ \`x\` [a] ‘b’ !`;
 const COLOUR = /\[(3[1-6]|2)m/;
 
 async function prepared(t, shell, files) {
@@ -53,10 +53,13 @@ for (const [shell, { command, profile, text }] of Object.entries(SHELLS)) {
     });
   });
 
-  test(`${shell}: env and the profile put an oddly named folder on PATH`, options, async (t) => {
+  test(`${shell}: env and the profile put an oddly named directory on PATH`, options, async (t) => {
     const { box } = await prepared(t, shell, { '.opentofu-version': '1.6.2' });
     // PowerShell takes a backslash for a slash.
-    box.env.TFX_HOME = join(box.root, shell === 'powershell' ? ODD_FOLDER.replace('\\', '') : ODD_FOLDER);
+    box.env.TFX_HOME = join(
+      box.root,
+      shell === 'powershell' ? ODD_DIRECTORY.replace('\\', '') : ODD_DIRECTORY,
+    );
     await inTerminal(box, shell, async (terminal) => {
       const [, activation] = /in this shell, run: (.*)/.exec(
         await terminal.run('tfx setup --modify-profile'),

@@ -42,9 +42,9 @@ describe('the real Terragrunt', needs(...programs), () => {
     box.appliedBy = (name) => JSON.parse(box.read(`${name}/state.json`)).terraform_version;
     box.engines = () =>
       ['terraform', 'tofu'].flatMap((tool) => {
-        const folder = join(box.tfxHome, 'versions', tool);
-        return existsSync(folder)
-          ? readdirSync(folder)
+        const directory = join(box.tfxHome, 'versions', tool);
+        return existsSync(directory)
+          ? readdirSync(directory)
               .filter((name) => !name.startsWith('.'))
               .map((name) => `${tool} ${name}`)
           : [];
@@ -113,7 +113,7 @@ describe('the real Terragrunt', needs(...programs), () => {
       );
     });
 
-    test(`${version} keeps each unit's pin with a download folder elsewhere`, async (t) => {
+    test(`${version} keeps each unit's pin with a download directory elsewhere`, async (t) => {
       const hcl = `${STATE}terraform {\n  source = "../../module"\n}\n`;
       const box = await setUp(t, {
         ...{ 'live/.terraform-version': '1.5.7', 'live/a/terragrunt.hcl': hcl, 'module/main.tf': MODULE },

@@ -24,22 +24,22 @@ const settings = fc.record(
   { engine, terraform_default: version, policy: fc.record({ terraform: fc.record({ max: version }) }) },
   { requiredKeys: [] },
 );
-const inSomeFolder = (name) =>
-  fc.constantFrom('', 'a/', 'a/one/', 'a/two/', '../').map((folder) => folder + name);
+const inSomeDirectory = (name) =>
+  fc.constantFrom('', 'a/', 'a/one/', 'a/two/', '../').map((directory) => directory + name);
 
 const file = fc.oneof(
-  fc.tuple(inSomeFolder('.terraform-version'), fc.oneof(version, fc.constant('latest'))),
-  fc.tuple(inSomeFolder('.opentofu-version'), version),
+  fc.tuple(inSomeDirectory('.terraform-version'), fc.oneof(version, fc.constant('latest'))),
+  fc.tuple(inSomeDirectory('.opentofu-version'), version),
   fc.tuple(
-    inSomeFolder('.tool-versions'),
+    inSomeDirectory('.tool-versions'),
     version.map((each) => `terraform ${each}`),
   ),
   fc.tuple(
-    inSomeFolder('.config/mise.toml'),
+    inSomeDirectory('.config/mise.toml'),
     version.map((each) => `tools.terraform = "${each}"`),
   ),
   fc.tuple(
-    inSomeFolder('.tfx.json'),
+    inSomeDirectory('.tfx.json'),
     settings.map(({ engine, policy }) => JSON.stringify({ engine, policy })),
   ),
   fc.tuple(

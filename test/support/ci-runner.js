@@ -45,7 +45,7 @@ export function githubJob(box) {
     const result = await box.run(program, args, { ...options, env: { ...env, ...files, ...options.env } });
     const variables = assignments('GITHUB_ENV');
     Object.assign(env, variables);
-    for (const folder of linesOf('GITHUB_PATH')) env.PATH = `${folder}:${env.PATH}`;
+    for (const directory of linesOf('GITHUB_PATH')) env.PATH = `${directory}:${env.PATH}`;
     const summary = linesOf('GITHUB_STEP_SUMMARY').join('\n');
     return { ...result, variables, outputs: assignments('GITHUB_OUTPUT'), summary };
   }

@@ -24,15 +24,15 @@ export async function installing(t, releases = { terraform: ['1.5.7'] }, mirrorO
   const box = sandbox(t, { env: mirror.env });
   const [tool, [first]] = Object.entries(releases)[0];
   const version = first.version ?? first;
-  const folder = join(box.tfxHome, 'versions', tool, version);
+  const directory = join(box.tfxHome, 'versions', tool, version);
   const tryInstall = (env) => box.tfx(['install', tool, version], { env });
   return {
-    ...{ mirror, box, folder, tryInstall },
+    ...{ mirror, box, directory, tryInstall },
     release: mirror.release(tool, version),
-    receipt: () => JSON.parse(readFileSync(join(folder, 'receipt.json'), 'utf8')),
+    receipt: () => JSON.parse(readFileSync(join(directory, 'receipt.json'), 'utf8')),
     async install(env) {
       const result = succeeded(await tryInstall(env));
-      assert.equal((await box.run(join(folder, tool))).stdout, `${tool} ${version}\n`);
+      assert.equal((await box.run(join(directory, tool))).stdout, `${tool} ${version}\n`);
       return result;
     },
     /** The install fails with `message`, and leaves nothing behind. */

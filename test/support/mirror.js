@@ -21,8 +21,8 @@ export async function startServer(t, handler, tls) {
   return { server, stop, url: `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}` };
 }
 
-function serveFile(folder, request, response) {
-  const path = join(folder, new URL(request.url, 'http://mirror').pathname);
+function serveFile(directory, request, response) {
+  const path = join(directory, new URL(request.url, 'http://mirror').pathname);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) return void response.writeHead(404).end();
   const start = Number(/^bytes=(\d+)-$/.exec(request.headers.range ?? '')?.[1] ?? 0);
@@ -36,25 +36,25 @@ function serveFile(folder, request, response) {
  * has the other fields of a release. `t` is a test's context, or anything with `after`.
  */
 export async function startMirror(t, releases = {}, { tls } = {}) {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'tfx-mirror-')));
-  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  const directory = realpathSync(mkdtempSync(join(tmpdir(), 'tfx-mirror-')));
+  t.after(() => rmSync(directory, { recursive: true, force: true }));
   const signer = await makeSigner();
   const published = Object.fromEntries(TOOLS.map((tool) => [tool, {}]));
 
   const handle = (request, response) => {
     mirror.requests.push(request.url);
-    const serve = () => serveFile(folder, request, response);
+    const serve = () => serveFile(directory, request, response);
     if (mirror.intercept) mirror.intercept(request, response, serve);
     else serve();
   };
   const { url, stop } = await startServer(t, handle, tls);
-  const keyFile = join(folder, 'test-key.asc');
+  const keyFile = join(directory, 'test-key.asc');
   const keyEnv = Object.fromEntries(TOOLS.map((tool) => [`TFX_${tool.toUpperCase()}_KEY`, keyFile]));
 
   const mirror = {
-    ...{ url, stop, folder, signer, keyFile },
+    ...{ url, stop, directory, signer, keyFile },
     /** The same mirror without the server. */
-    fileUrl: pathToFileURL(folder).href,
+    fileUrl: pathToFileURL(directory).href,
     env: { TFX_MIRROR: url, ...keyEnv },
     /** The path of every request so far. */
     requests: [],
@@ -65,8 +65,8 @@ export async function startMirror(t, releases = {}, { tls } = {}) {
     intercept: undefined,
     /** The paths of a release's `sums`, `signatures` and `archives`, from the mirror's top. */
     release: (tool, version) => published[tool][version],
-    path: (name) => join(folder, name),
-    write: (files) => writeFiles(folder, files),
+    path: (name) => join(directory, name),
+    write: (files) => writeFiles(directory, files),
     remove: (...names) => names.forEach((name) => rmSync(mirror.path(name), { recursive: true })),
     /** Adds or replaces a release. */
     async publish(tool, release) {

@@ -25,8 +25,8 @@ export const realProgram = (tool, version) =>
 export const sharedPath = (...segments) => join(checkout, '../shared', ...segments);
 
 export function systemProgram(name) {
-  const folders = [...process.env.PATH.split(delimiter), '/usr/sbin'];
-  return folders.map((folder) => join(folder, name)).find(existsSync) ?? `/usr/bin/${name}`;
+  const directories = [...process.env.PATH.split(delimiter), '/usr/sbin'];
+  return directories.map((directory) => join(directory, name)).find(existsSync) ?? `/usr/bin/${name}`;
 }
 
 export function needs(...paths) {

@@ -120,10 +120,10 @@ export async function startRegistries(t, providers, { tls } = {}) {
         `host "${host}" {\n  services = { "providers.v1" = "${registries[engine].url}/v1/" }\n}\n`,
     )
     .join('');
-  const folder = mkdtempSync(join(tmpdir(), 'tfx-registries-'));
-  t.after(() => rmSync(folder, { recursive: true, force: true }));
-  writeFileSync(join(folder, 'cli.tfrc'), config);
-  return { ...registries, config, env: { TF_CLI_CONFIG_FILE: join(folder, 'cli.tfrc') } };
+  const directory = mkdtempSync(join(tmpdir(), 'tfx-registries-'));
+  t.after(() => rmSync(directory, { recursive: true, force: true }));
+  writeFileSync(join(directory, 'cli.tfrc'), config);
+  return { ...registries, config, env: { TF_CLI_CONFIG_FILE: join(directory, 'cli.tfrc') } };
 }
 
 /** A lock file as `engine` writes it. An entry is `[address, version, hashes, constraints?]`, already in order. */

@@ -60,21 +60,21 @@ const isBefore = (version, floor) => version.localeCompare(floor, 'en', { numeri
 // Written apart from src/tools, so that a wrong name there fails a test.
 const VENDORS = {
   terraform: (version) => ({
-    folder: version,
+    directory: version,
     sums: `terraform_${version}_SHA256SUMS`,
     signatures: ['.72D7468F.sig', '.sig'],
     stem: (platform) => `terraform_${version}_${platform}`,
     formats: ['.zip'],
   }),
   tofu: (version) => ({
-    folder: `v${version}`,
+    directory: `v${version}`,
     sums: `tofu_${version}_SHA256SUMS`,
     signatures: version.startsWith('1.6.0-') ? [] : ['.gpgsig'],
     stem: (platform) => `tofu_${version}_${platform}`,
     formats: [isBefore(version, '1.6.3') ? '.zip' : '.tar.gz'],
   }),
   terragrunt: (version) => ({
-    folder: `v${version}`,
+    directory: `v${version}`,
     sums: 'SHA256SUMS',
     signatures: isBefore(version, '0.98.0') ? [] : ['.gpgsig'],
     stem: (platform) => `terragrunt_${platform}${platform.startsWith('windows') ? '.exe' : ''}`,
@@ -103,7 +103,7 @@ export async function makeRelease(tool, release, signer) {
   const sums = Object.entries(builds)
     .map(([name, packed]) => `${sha256(packed)}  ${name}\n`)
     .join('');
-  const at = (name) => `${tool}/${vendor.folder}/${name}`;
+  const at = (name) => `${tool}/${vendor.directory}/${name}`;
   const signatures = vendor.signatures.map((suffix) => at(vendor.sums + suffix));
   const signature = await signer.sign(sums);
   const files = Object.fromEntries([

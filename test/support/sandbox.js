@@ -10,9 +10,9 @@ export const checkout = fileURLToPath(new URL('../..', import.meta.url));
 export const cli = join(checkout, 'bin/tfx.js');
 
 /** Writes `{ 'relative/path': text or bytes }`. Whatever starts with `#!` is made executable. */
-export function writeFiles(folder, files) {
+export function writeFiles(directory, files) {
   for (const [name, content] of Object.entries(files)) {
-    const path = resolve(folder, name);
+    const path = resolve(directory, name);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content, { mode: String(content).startsWith('#!') ? 0o755 : 0o644 });
   }
@@ -66,7 +66,7 @@ esac
 
 /**
  * `t` is a test's context, or anything with `after`. Nothing is inherited from the real environment, and
- * TFX_MIRROR names an empty folder until a test sets a mirror, so no run can reach a vendor.
+ * TFX_MIRROR names an empty directory until a test sets a mirror, so no run can reach a vendor.
  */
 export function sandbox(t, { env: extraEnv = {}, files = {} } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'tfx-test-')));

@@ -108,20 +108,20 @@ export function testShims(shell = () => undefined) {
     });
   }
 
-  test('-chdir chooses the pin, and a missing folder is left to the engine', async (t) => {
+  test('-chdir chooses the pin, and a missing directory is left to the engine', async (t) => {
     const box = await withEngine(t, undefined, { 'a/b c/.opentofu-version': '1.6.2', 'a/b c/d/main.tf': '' });
     box.preinstall('tofu', '1.6.2');
     symlinkSync('a/b c/d', box.path('link'));
     await coldAndWarm(async () => {
-      for (const [folder, engine] of [
+      for (const [directory, engine] of [
         ['a/b c', 'tofu 1.6.2'],
         ['a', 'terraform 1.5.7'],
         ['link/..', 'tofu 1.6.2'],
         ['gone', 'terraform 1.5.7'],
       ]) {
         assert.equal(
-          (await box.shim('terraform', [`-chdir=${folder}`, 'plan'])).stdout,
-          `${engine} -chdir=${folder} plan\n`,
+          (await box.shim('terraform', [`-chdir=${directory}`, 'plan'])).stdout,
+          `${engine} -chdir=${directory} plan\n`,
         );
       }
     });
@@ -173,9 +173,9 @@ export function testShims(shell = () => undefined) {
     assert.match((await box.shim('terraform', ['plan'])).stderr, /below the minimum/);
   });
 
-  test('a version probe never installs an engine that the folder does not use', async (t) => {
+  test('a version probe never installs an engine that the directory does not use', async (t) => {
     const box = await mirrored(t, { '.terraform-version': '1.5.7' });
-    assert.equal(failed(await box.shim('tofu', ['-version']), /this folder does not use it/).stdout, '');
+    assert.equal(failed(await box.shim('tofu', ['-version']), /this directory does not use it/).stdout, '');
     assert.deepEqual(box.mirror.requests, []);
     box.write({ '.opentofu-version': '1.6.2' });
     assert.equal((await box.shim('tofu', ['-version'])).stdout, 'OpenTofu v1.6.2\n');
@@ -228,7 +228,7 @@ export function testShims(shell = () => undefined) {
     failed(await box.shim('terraform', ['plan'], { env: { PATH } }), /PATH has none/);
   });
 
-  test('a provisioner that calls terraform in another folder resolves anew', async (t) => {
+  test('a provisioner that calls terraform in another directory resolves anew', async (t) => {
     const box = await withEngine(t, '#!/bin/sh\ncd inner && exec terraform "$@"\n', {
       'inner/.opentofu-version': '1.6.2',
     });

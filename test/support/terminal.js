@@ -33,7 +33,7 @@ export const SHELLS = {
 /** Gives the sandbox a `tfx` on PATH, no shims on it, and the shell's profile. */
 export function prepareShell(box, name) {
   writeFiles(box.root, { 'bin/tfx': `#!/bin/sh\nexec '${process.execPath}' '${cli}' "$@"\n` });
-  // Without this folder, fish starts a background job that reads every manual page.
+  // Without this directory, fish starts a background job that reads every manual page.
   writeFiles(box.home, {
     [SHELLS[name].profile]: SHELLS[name].text,
     '.local/share/fish/generated_completions/.keep': '',

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { readRequirements } from '../../dist/project/module/requirements.js';
-import { View } from '../../dist/base/recorder.js';
+import { Recorder } from '../../dist/base/recorder.js';
 import { ENGINES } from '../../dist/tools/index.js';
 import { makeIndex } from '../support/releases.js';
 import { sandbox, writeFiles } from '../support/sandbox.js';
@@ -25,7 +25,7 @@ describe('the corpus', { concurrency: 3 }, () => {
         const marked = (verdict) => Object.keys(verdicts).filter((version) => verdicts[version] === verdict);
         if (marked('invalid').length > 0) {
           // The module is broken, so only a plain verdict can be compared.
-          const { requirements } = readRequirements(new View({}), box.path(cwd), engine);
+          const { requirements } = readRequirements(new Recorder({}), box.path(cwd), engine);
           const accepts = (version) => requirements.every((it) => it.accepts(version));
           assert.deepEqual(
             [marked('ok').filter(accepts), marked('version').filter(accepts)],

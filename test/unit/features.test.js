@@ -2,16 +2,16 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { FEATURES } from '../../dist/migrate/compat/features.js';
 import { widen } from '../../dist/migrate/fixes.js';
-import { missingFeatures, surveyRoot } from '../../dist/migrate/compat/feature-uses.js';
+import { missingFeatures, findFeatureUses } from '../../dist/migrate/compat/feature-uses.js';
 import { createContext } from '../../dist/base/context.js';
 import { terraform, tofu } from '../../dist/tools/index.js';
 import { parseConstraint } from '../../dist/version/constraint.js';
 import { FEATURE_SAMPLES } from '../support/feature-samples.js';
 import { sandbox } from '../support/sandbox.js';
 
-function survey(t, files, engine, env = {}) {
+function usesIn(t, files, engine, env = {}) {
   const box = sandbox(t, { files, env });
-  return surveyRoot(createContext({ env: box.env, cwd: box.project }), box.project, engine);
+  return findFeatureUses(createContext({ env: box.env, cwd: box.project }), box.project, engine);
 }
 const titlesIn = ({ uses }) => uses.map(({ feature }) => feature.title);
 const codesIn = ({ findings }) => findings.map(({ code }) => code);
@@ -22,7 +22,7 @@ test('every feature in the table is found in its sample', (t) => {
     FEATURES.map(({ title }) => title),
   );
   for (const [title, files] of Object.entries(FEATURE_SAMPLES))
-    assert.ok(titlesIn(survey(t, files, tofu)).includes(title), title);
+    assert.ok(titlesIn(usesIn(t, files, tofu)).includes(title), title);
 });
 
 test('look-alikes are not features', (t) => {
@@ -41,13 +41,13 @@ resource "a_b" "c" {
   enabled = true
   action {}
 }`;
-  assert.deepEqual(survey(t, { 'main.tf': text }, tofu), { uses: [], findings: [] });
+  assert.deepEqual(usesIn(t, { 'main.tf': text }, tofu), { uses: [], findings: [] });
 });
 
 test('features are found in JSON, with their lines', (t) => {
   const json =
     '{\n"output": {"a": {"value": "${urldecode(\\"a\\")}"}},\n"terraform": {"encryption": {}},\n"removed": [{"from": "a.b"}]}';
-  const found = survey(t, { 'main.tf.json': json }, terraform);
+  const found = usesIn(t, { 'main.tf.json': json }, terraform);
   assert.deepEqual(
     missingFeatures(found, terraform, '1.15.5').map(({ line }) => line),
     [3, 2],
@@ -57,15 +57,15 @@ test('features are found in JSON, with their lines', (t) => {
 
 test('a cloud block needs a host name only under OpenTofu', (t) => {
   const files = { 'main.tf': 'terraform {\n  cloud {}\n}\n' };
-  assert.deepEqual(codesIn(survey(t, files, tofu)), ['cloud-without-hostname']);
-  assert.deepEqual(codesIn(survey(t, files, tofu, { TF_CLOUD_HOSTNAME: 'example.com' })), []);
-  assert.deepEqual(codesIn(survey(t, files, terraform)), []);
+  assert.deepEqual(codesIn(usesIn(t, files, tofu)), ['cloud-without-hostname']);
+  assert.deepEqual(codesIn(usesIn(t, files, tofu, { TF_CLOUD_HOSTNAME: 'example.com' })), []);
+  assert.deepEqual(codesIn(usesIn(t, files, terraform)), []);
 });
 
 test('a .tofu file is reported in both directions', (t) => {
   const files = { 'a.tf': '', 'a.tofu': '' };
-  assert.deepEqual(codesIn(survey(t, files, tofu)), ['file-newly-read']);
-  assert.match(missingFeatures(survey(t, files, terraform), terraform, '1.15.5')[0].file, /a\.tofu$/);
+  assert.deepEqual(codesIn(usesIn(t, files, tofu)), ['file-newly-read']);
+  assert.match(missingFeatures(usesIn(t, files, terraform), terraform, '1.15.5')[0].file, /a\.tofu$/);
 });
 
 test('widening keeps what it can of a constraint', () => {

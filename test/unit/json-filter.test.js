@@ -1,21 +1,21 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { JsonSieve } from '../../dist/plan-summary/json-filter.js';
+import { JsonFilter } from '../../dist/plan-summary/json-filter.js';
 
 const RUNS = { seed: 6, numRuns: 1000 };
 
-/** The objects that the sieve finds in `text`, fed `size` characters at a time, or its complaint. */
+/** The objects that the filter finds in `text`, fed `size` characters at a time, or its complaint. */
 function sift(text, size, shape) {
   const found = [];
-  const sieve = new JsonSieve(shape, {
+  const filter = new JsonFilter(shape, {
     object: (value) => found.push(value),
     text: () => assert.fail('stray'),
     fail: (problem) => assert.fail(problem),
   });
   try {
-    for (let at = 0; at < text.length; at += size) sieve.write(text.slice(at, at + size));
-    sieve.end();
+    for (let at = 0; at < text.length; at += size) filter.write(text.slice(at, at + size));
+    filter.end();
     return found;
   } catch (error) {
     if (!(error instanceof assert.AssertionError)) throw error;

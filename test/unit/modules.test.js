@@ -6,7 +6,7 @@ import { lockedEngine } from '../../dist/project/lockfile/engine.js';
 import { unboundedProviders } from '../../dist/check/unbounded-providers.js';
 import { readRequirements } from '../../dist/project/module/requirements.js';
 import { readTerragruntUnit } from '../../dist/tools/terragrunt/unit.js';
-import { View } from '../../dist/base/recorder.js';
+import { Recorder } from '../../dist/base/recorder.js';
 import { terraform, tofu } from '../../dist/tools/index.js';
 import { sandbox } from '../support/sandbox.js';
 
@@ -16,7 +16,7 @@ const manifest = (...rows) =>
   JSON.stringify({ Modules: rows.map(([Key, Source, Dir, Version]) => ({ Key, Source, Dir, Version })) });
 
 function read(box, engine = terraform, env = {}) {
-  const { requirements, warnings } = readRequirements(new View(env), box.project, engine);
+  const { requirements, warnings } = readRequirements(new Recorder(env), box.project, engine);
   return {
     requirements,
     places: requirements.map(({ file, line }) => `${relative(box.project, file)}:${line}`),
@@ -146,10 +146,10 @@ test('a downloaded module counts while it is called with the same source and ver
 
 test('a file that cannot matter is not put on the record by its content', (t) => {
   const files = { 'v.tf': requires('1'), 'out.tf': 'output "a" { value = "${path.module}/${module.a.b}" }' };
-  const [box, view] = [sandbox(t, { files }), new View({})];
-  readRequirements(view, box.project, terraform);
+  const [box, recorder] = [sandbox(t, { files }), new Recorder({})];
+  readRequirements(recorder, box.project, terraform);
   assert.deepEqual(
-    view.observations.filter((it) => it.type === 'content').map((it) => it.path),
+    recorder.observations.filter((it) => it.type === 'content').map((it) => it.path),
     [box.path('v.tf')],
   );
 });
@@ -161,7 +161,7 @@ test("a Terragrunt unit's own settings beat those that it includes", (t) => {
     const box = sandbox(t, {
       files: { 'root.hcl': root, 'common/a.hcl': 'terraform_binary = "tofu"', ...files },
     });
-    const unit = readTerragruntUnit(new View({}), box.path('live/app'));
+    const unit = readTerragruntUnit(new Recorder({}), box.path('live/app'));
     return (
       unit &&
       [...unit.engineRequirements, ...unit.terragruntRequirements]
@@ -189,7 +189,7 @@ test('a lock file belongs to the engine whose host it uses for sources without o
     const header = `# This file is maintained automatically by "${writer} init".\n`;
     const lock = header + addresses.map((address) => `provider "${address}" {\n}\n`).join('');
     return lockedEngine(
-      new View({}),
+      new Recorder({}),
       sandbox(t, { files: { '.terraform.lock.hcl': lock, 'main.tf': main } }).project,
     );
   };
@@ -216,7 +216,7 @@ test('a provider is unbounded unless some module or the lock file holds it back'
     ),
     '.terraform.lock.hcl': 'provider "registry.terraform.io/hashicorp/d" {\n  version = "1.0.0"\n}\n',
   };
-  const findings = unboundedProviders(new View({}), sandbox(t, { files }).project, terraform);
+  const findings = unboundedProviders(new Recorder({}), sandbox(t, { files }).project, terraform);
   assert.deepEqual(
     findings.map(({ message, line }) => [message.split(' ')[1], line]),
     [

@@ -41,7 +41,7 @@ function unlessRefused(work) {
   }
 }
 
-test('a mutated spec is refused, or picks only releases and names only safe folders', () => {
+test('a mutated spec is refused, or picks only releases and names only safe directories', () => {
   const samples = ['1.5.7', 'v1.10.0-rc2', '1.5', '~> 1.5, != 1.6.6', 'latest:^1\\.5', 'min-required'];
   const property = fc.property(mutated(samples), (text) => {
     const spec = unlessRefused(() => parseSpec(text));

@@ -40,7 +40,7 @@ async function choicesFor(context: Context, tool: Tool, askIndex: boolean): Prom
   });
 }
 
-/** A searchable list of versions, this folder's engine first. */
+/** A searchable list of versions, this directory's engine first. */
 export async function pickVersion(context: Context): Promise<ToolAndSpec> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) {
     throw new TfxError('usage', 'Name a tool: the list to pick from needs a terminal.', {

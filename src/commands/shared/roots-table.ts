@@ -14,7 +14,7 @@ export interface RootReport {
 
 export const RECURSIVE_OPTION = {
   flags: '-r, --recursive',
-  description: 'do this for every root in and below the folder',
+  description: 'do this for every root in and below the directory',
 };
 
 export function countFindings(findings: Finding[]): string {

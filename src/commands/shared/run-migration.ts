@@ -59,7 +59,7 @@ export async function runMigration({ context, output, colors }: Printer, request
       hint: 'Name one in place of "system".',
     });
   }
-  const result = await migrate(context, { ...request, folder: cwd, platforms: request.platform });
+  const result = await migrate(context, { ...request, directory: cwd, platforms: request.platform });
   const findings = distinctFindings(result.roots.flatMap((root) => root.findings));
   for (const finding of findings) if (finding.severity === 'warning') report.warn(finding);
 
@@ -84,7 +84,7 @@ export async function runMigration({ context, output, colors }: Printer, request
 export async function runUndo({ context, output }: Printer, flags: Flags): Promise<number> {
   const { cwd } = context;
   const { dryRun = false } = flags;
-  const { roots, changes } = await undoMigration(context, { ...flags, folder: cwd });
+  const { roots, changes } = await undoMigration(context, { ...flags, directory: cwd });
   const changed = changes.length > 0;
   const diff = dryRun ? diffOf(changes, cwd) : undefined;
   const data = {

@@ -21,7 +21,7 @@ function wordsFor(tool: Tool, word: string | undefined): string[] {
   return [commandAfterTool(word), tool.name];
 }
 
-/** `tfx` alone explains this folder, and tenv's `tfx tofu use 1.6` means `tfx use tofu 1.6`. */
+/** `tfx` alone explains this directory, and tenv's `tfx tofu use 1.6` means `tfx use tofu 1.6`. */
 export function inOurOrder(args: string[]): string[] {
   const [first, second] = args.flatMap((word, index) =>
     word.startsWith('-') || args[index - 1] === '-C' ? [] : [index],

@@ -25,7 +25,7 @@ export interface FeatureUse extends Place {
   feature: Feature;
 }
 
-export interface Survey {
+export interface FeatureUses {
   uses: FeatureUse[];
   /** Those that hold whichever release of the target is chosen. An error is a blocker. */
   findings: Finding[];
@@ -55,9 +55,9 @@ function trapsIn({ env }: Context, file: SourceFile, target: Engine): Finding[] 
   ];
 }
 
-function surveyModule(context: Context, { folder, downloaded }: TreeModule, target: Engine): Survey {
-  const { view } = context;
-  const { files, warnings } = parseModule(view, folder, dialectOf(target));
+function scanModule(context: Context, { directory, downloaded }: TreeModule, target: Engine): FeatureUses {
+  const { recorder } = context;
+  const { files, warnings } = parseModule(recorder, directory, dialectOf(target));
   const isConstant = (body: SourceFile['body']): boolean =>
     body.attributes.some((it) => it.name === 'const' && evaluate(it.expression()) === true);
   const variables = files.flatMap((file) => blocks('variable')(file));
@@ -77,11 +77,11 @@ function surveyModule(context: Context, { folder, downloaded }: TreeModule, targ
   ]);
   // A published module that ships a `.tofu` file beside its `.tf` twin means to serve both engines.
   const servesBoth = (path: string): boolean =>
-    downloaded && view.kind(path.replace(/\.tofu(?=(\.json)?$)/, '.tf')) === 'file';
+    downloaded && recorder.kind(path.replace(/\.tofu(?=(\.json)?$)/, '.tf')) === 'file';
   const byName = FEATURES.flatMap((feature) =>
-    (orWarn(findings, () => view.list(folder, feature.suffixes ?? [])) ?? [])
-      .map((name) => ({ feature, file: join(folder, name), line: 1 }))
-      .filter(({ file }) => view.kind(file) === 'file' && !servesBoth(file)),
+    (orWarn(findings, () => recorder.list(directory, feature.suffixes ?? [])) ?? [])
+      .map((name) => ({ feature, file: join(directory, name), line: 1 }))
+      .filter(({ file }) => recorder.kind(file) === 'file' && !servesBoth(file)),
   );
   const source = otherEngine(target);
   for (const { path, family } of downloaded ? [] : files) {
@@ -92,8 +92,8 @@ function surveyModule(context: Context, { folder, downloaded }: TreeModule, targ
   return { uses: [...inFiles, ...byName], findings: [...warnings, ...findings] };
 }
 
-function terragruntFindings({ view }: Context, folder: string, target: Engine): Finding[] {
-  const binary = readTerragruntUnit(view, folder)?.binary;
+function terragruntFindings({ recorder }: Context, directory: string, target: Engine): Finding[] {
+  const binary = readTerragruntUnit(recorder, directory)?.binary;
   if (!binary || binary.value === target.name) return [];
   return [
     warning(
@@ -104,12 +104,14 @@ function terragruntFindings({ view }: Context, folder: string, target: Engine): 
   ];
 }
 
-export function surveyRoot(context: Context, folder: string, target: Engine): Survey {
-  const code = rootCode(context.view, folder);
-  const treeOf = (top: string): ModuleTree => moduleTree(context.view, top, dialectOf(target));
-  const trees = code.tops.map((top) => treeOf(top.folder));
-  const surveys = acrossCode(context.view, folder, (top) => treeOf(top).modules).map((module) =>
-    context.view.once(`survey ${target.name} ${module.folder}`, () => surveyModule(context, module, target)),
+export function findFeatureUses(context: Context, directory: string, target: Engine): FeatureUses {
+  const code = rootCode(context.recorder, directory);
+  const treeOf = (top: string): ModuleTree => moduleTree(context.recorder, top, dialectOf(target));
+  const trees = code.tops.map((top) => treeOf(top.directory));
+  const usages = acrossCode(context.recorder, directory, (top) => treeOf(top).modules).map((module) =>
+    context.recorder.once(`usage ${target.name} ${module.directory}`, () =>
+      scanModule(context, module, target),
+    ),
   );
   const unseen = trees
     .flatMap(({ notInstalled }) => notInstalled)
@@ -118,13 +120,13 @@ export function surveyRoot(context: Context, folder: string, target: Engine): Su
       return warning('module-not-installed', message, call);
     });
   return {
-    uses: surveys.flatMap(({ uses }) => uses),
+    uses: usages.flatMap(({ uses }) => uses),
     findings: [
       ...code.warnings,
       ...trees.flatMap(({ warnings }) => warnings),
       ...unseen,
-      ...surveys.flatMap((it) => it.findings),
-      ...terragruntFindings(context, folder, target),
+      ...usages.flatMap((it) => it.findings),
+      ...terragruntFindings(context, directory, target),
     ],
   };
 }
@@ -135,7 +137,11 @@ export function hasFeature(engine: Engine, version: string | undefined, feature:
   return since !== undefined && (version === undefined || isAtLeast(version, `${since}.0`));
 }
 
-export function missingFeatures({ uses }: Survey, engine: Engine, version: string | undefined): Finding[] {
+export function missingFeatures(
+  { uses }: FeatureUses,
+  engine: Engine,
+  version: string | undefined,
+): Finding[] {
   return uses
     .filter(({ feature }) => !hasFeature(engine, version, feature))
     .map(({ feature, ...place }) => {

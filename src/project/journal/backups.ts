@@ -17,7 +17,7 @@ export interface Backup {
   /** Its path, without the ending that tells the state. */
   stem: string;
   /** Where the command ran. */
-  folder: string;
+  directory: string;
   roots: string[];
   files: FileChange[];
 }
@@ -32,27 +32,28 @@ interface Stored {
   files: { path: string; before: string | null; after: string | null }[];
 }
 
-export const backupFolder = ({ paths }: Context): string => join(paths.data, 'migrations');
+export const backupDirectory = ({ paths }: Context): string => join(paths.data, 'migrations');
 export const backupPath = ({ stem }: Backup, state: BackupState): string => `${stem}.${state}.json`;
 
-const tagOf = (folder: string): string => createHash('sha256').update(folder).digest('hex').slice(0, 16);
+const tagOf = (directory: string): string =>
+  createHash('sha256').update(directory).digest('hex').slice(0, 16);
 
 function backupNames(context: Context): string[] {
   try {
-    return readdirSync(backupFolder(context))
+    return readdirSync(backupDirectory(context))
       .filter((name) => /^\d+-\w+\.\w+\.json$/.test(name))
       .sort();
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return [];
-    throw fileError('read', backupFolder(context), error);
+    throw fileError('read', backupDirectory(context), error);
   }
 }
 
 /** Numbered, since a clock may go backwards. */
 export function newBackup(context: Context, contents: Omit<Backup, 'stem'>): Backup {
   const number = parseInt(backupNames(context).at(-1) ?? '0', 10) + 1;
-  const name = `${String(number).padStart(8, '0')}-${tagOf(contents.folder)}`;
-  return { ...contents, stem: join(backupFolder(context), name) };
+  const name = `${String(number).padStart(8, '0')}-${tagOf(contents.directory)}`;
+  return { ...contents, stem: join(backupDirectory(context), name) };
 }
 
 export async function saveBackup(backup: Backup, state: BackupState): Promise<void> {
@@ -62,7 +63,7 @@ export async function saveBackup(backup: Backup, state: BackupState): Promise<vo
     before: encode(before),
     after: encode(after),
   }));
-  const stored: Stored = { format: 1, folder: backup.folder, roots: backup.roots, files };
+  const stored: Stored = { format: 1, folder: backup.directory, roots: backup.roots, files };
   await writeAtomically(backupPath(backup, state), `${JSON.stringify(stored, undefined, 2)}\n`, 0o600);
 }
 
@@ -71,15 +72,15 @@ function loadBackup(file: string): Backup {
     text === null ? undefined : Buffer.from(text, 'base64');
   let reason = 'it is damaged';
   try {
-    const { format, folder, roots, files } = JSON.parse(readFileSync(file, 'utf8')) as Stored;
+    const { format, folder: directory, roots, files } = JSON.parse(readFileSync(file, 'utf8')) as Stored;
     if (format > 1) reason = 'a newer tfx wrote it';
-    if (format === 1 && [folder, ...roots, ...files.map(({ path }) => path)].every(isAbsolute)) {
+    if (format === 1 && [directory, ...roots, ...files.map(({ path }) => path)].every(isAbsolute)) {
       const changes = files.map(({ path, before, after }) => ({
         path,
         before: decode(before),
         after: decode(after),
       }));
-      return { stem: file.replace(/\.\w+\.json$/, ''), folder, roots, files: changes };
+      return { stem: file.replace(/\.\w+\.json$/, ''), directory, roots, files: changes };
     }
   } catch (error) {
     if (errorCode(error) === 'EACCES') throw fileError('read', file, error);
@@ -88,14 +89,14 @@ function loadBackup(file: string): Backup {
   throw new TfxError('backup-unreadable', `This backup cannot be used: ${reason}.`, { file, hint });
 }
 
-/** Newest first. A backup that cannot be read is an error only if it is `folder`'s own. */
-export function listBackups(context: Context, state: BackupState, folder: string): Backup[] {
+/** Newest first. A backup that cannot be read is an error only if it is `directory`'s own. */
+export function listBackups(context: Context, state: BackupState, directory: string): Backup[] {
   const names = backupNames(context).filter((name) => name.endsWith(`.${state}.json`));
   return names.reverse().flatMap((name) => {
     try {
-      return loadBackup(join(backupFolder(context), name));
+      return loadBackup(join(backupDirectory(context), name));
     } catch (error) {
-      if (name.includes(tagOf(folder))) throw error;
+      if (name.includes(tagOf(directory))) throw error;
       return [];
     }
   });

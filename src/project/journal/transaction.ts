@@ -1,5 +1,5 @@
 // Changes many files as one. Every new file is written out beside its place first; then only renames remain,
-// made back to back with signals held off. If the process dies even there, a fence in the lock file keeps the
+// made back to back with signals held off. If the process dies even there, a mark in the lock file keeps the
 // engines out, and the pending backup tells the next run what to put back.
 import {
   chmodSync,
@@ -18,10 +18,10 @@ import { errorCode, fileError, TfxError, warning } from '../../errors.js';
 import { LOCK_FILE } from '../lockfile/engine.js';
 import { withLock } from '../../base/lock.js';
 import type { Context } from '../../base/context.js';
-import { makeFolder } from '../../base/write-file.js';
-import { backupFolder, backupPath, listBackups, newBackup, saveBackup } from './backups.js';
+import { makeDirectory } from '../../base/write-file.js';
+import { backupDirectory, backupPath, listBackups, newBackup, saveBackup } from './backups.js';
 import type { Backup, BackupState, FileChange } from './backups.js';
-import { FENCE, fenced } from '../lockfile/interruption-mark.js';
+import { INTERRUPTION_MARK, marked } from '../lockfile/interruption-mark.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -50,13 +50,13 @@ export function isSame(a: Buffer | undefined, b: Buffer | undefined): boolean {
   return a && b ? a.equals(b) : a === b;
 }
 
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+export function isWithin(path: string, directory: string): boolean {
+  return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
 }
 
 function stage(path: string, staged: string, bytes: Buffer): void {
   const old = statSync(path, { throwIfNoEntry: false });
-  makeFolder(dirname(path));
+  makeDirectory(dirname(path));
   rmSync(staged, { force: true });
   writeFileSync(staged, bytes, { flag: 'wx', flush: true, mode: old?.mode });
   if (!old) return;
@@ -74,23 +74,23 @@ function discardStaged(files: readonly FileChange[]): void {
   }
 }
 
-/** The locks are fenced first and replaced last, so at any moment a root is all old, all new, or fenced. */
+/** The locks are marked first and replaced last, so at any moment a root is all old, all new, or marked. */
 function replaceFiles({ roots }: Backup, files: readonly FileChange[], side: 'before' | 'after'): void {
   const lockPaths = roots.map((root) => join(root, LOCK_FILE)).filter((path) => existsSync(path));
   const realLocks = new Set(lockPaths.map((path) => realpathSync.native(path)));
   const isLock = ({ path }: FileChange): boolean => realLocks.has(path);
   const locks = files.filter(isLock);
-  const fences = (files.length > 1 ? locks : []).map(({ path, before }) => ({
+  const marks = (files.length > 1 ? locks : []).map(({ path, before }) => ({
     path,
     staged: stagedPath(path, 'fence'),
-    bytes: fenced(before!),
+    bytes: marked(before!),
   }));
   const finals = [...files.filter((file) => !isLock(file)), ...locks].map((file) => ({
     path: file.path,
     staged: stagedPath(file.path),
     bytes: file[side],
   }));
-  const steps = [...fences, ...finals];
+  const steps = [...marks, ...finals];
   for (const { path, staged, bytes } of steps)
     if (bytes) attempt('write', path, () => stage(path, staged, bytes));
   for (const { path, staged, bytes } of steps) {
@@ -102,7 +102,7 @@ function replaceFiles({ roots }: Backup, files: readonly FileChange[], side: 'be
 function writtenFiles({ files }: Backup): FileChange[] {
   return files.filter(({ path, before, after }) => {
     const current = contentOf(path);
-    return isSame(current, after) || (before !== undefined && isSame(current, fenced(before)));
+    return isSame(current, after) || (before !== undefined && isSame(current, marked(before)));
   });
 }
 
@@ -110,7 +110,7 @@ function writtenFiles({ files }: Backup): FileChange[] {
 function isComplete({ files }: Backup): boolean {
   return files.every(({ path, before }) => {
     const current = contentOf(path);
-    return !isSame(current, before) && !current?.includes(FENCE);
+    return !isSame(current, before) && !current?.includes(INTERRUPTION_MARK);
   });
 }
 
@@ -154,7 +154,7 @@ export async function exclusively<T>(context: Context, work: () => Promise<T> | 
     isDone: () => false,
     onLongWait: () => context.report.notice('Waiting for another migration'),
   };
-  return (await withLock(join(backupFolder(context), 'lock'), waiting, async () => work()))!;
+  return (await withLock(join(backupDirectory(context), 'lock'), waiting, async () => work()))!;
 }
 
 function rollBackInterrupted({ report }: Context, backup: Backup): void {
@@ -163,11 +163,11 @@ function rollBackInterrupted({ report }: Context, backup: Backup): void {
   for (const file of edited) report.warn(warning('edited-since', message, { file }));
 }
 
-/** Rolls back what a killed run left half done in, above or below `folder`. Returns what that puts back. */
-export async function recover(context: Context, folder: string, dryRun = false): Promise<Backup[]> {
+/** Rolls back what a killed run left half done in, above or below `directory`. Returns what that puts back. */
+export async function recover(context: Context, directory: string, dryRun = false): Promise<Backup[]> {
   const pending = (): Backup[] =>
-    listBackups(context, 'pending', folder).filter((it) =>
-      [it.folder, ...it.roots].some((path) => isWithin(path, folder)),
+    listBackups(context, 'pending', directory).filter((it) =>
+      [it.directory, ...it.roots].some((path) => isWithin(path, directory)),
     );
   const toPutBack = (backups: Backup[]): Backup[] =>
     backups.map((backup) => ({ ...backup, files: writtenFiles(backup) }));

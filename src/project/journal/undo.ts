@@ -16,8 +16,8 @@ import {
 } from './transaction.js';
 
 export interface UndoOptions {
-  folder: string;
-  /** Where the folder has no migration of its own, undo the last one of each folder below it. */
+  directory: string;
+  /** Where the directory has no migration of its own, undo the last one of each directory below it. */
   recursive?: boolean;
   /** Overwrite later edits. */
   force?: boolean;
@@ -30,20 +30,20 @@ export interface UndoResult {
   changes: FileChange[];
 }
 
-function backupsToUndo(context: Context, { folder, recursive }: UndoOptions): Backup[] {
-  const all = listBackups(context, 'applied', folder);
-  const own = all.find((backup) => backup.folder === folder);
+function backupsToUndo(context: Context, { directory, recursive }: UndoOptions): Backup[] {
+  const all = listBackups(context, 'applied', directory);
+  const own = all.find((backup) => backup.directory === directory);
   if (own) return [own];
-  const isLast = (backup: Backup): boolean => all.find((it) => it.folder === backup.folder) === backup;
-  const below = all.filter((backup) => isWithin(backup.folder, folder) && isLast(backup));
+  const isLast = (backup: Backup): boolean => all.find((it) => it.directory === backup.directory) === backup;
+  const below = all.filter((backup) => isWithin(backup.directory, directory) && isLast(backup));
   if (recursive && below.length > 0) return below;
-  const above = all.find(({ roots }) => roots.includes(folder));
+  const above = all.find(({ roots }) => roots.includes(directory));
   const hint = above
-    ? `It was migrated together with other roots: \`tfx -C ${shellQuote(above.folder)} migrate --undo\` undoes them all.`
+    ? `It was migrated together with other roots: \`tfx -C ${shellQuote(above.directory)} migrate --undo\` undoes them all.`
     : below.length > 0
-      ? 'Add -r to undo the migrations of the folders below it.'
+      ? 'Add -r to undo the migrations of the directories below it.'
       : 'Backups stay on the machine that made them. Elsewhere, restore the files from version control.';
-  throw new TfxError('nothing-to-undo', 'There is no migration to undo in this folder.', { hint });
+  throw new TfxError('nothing-to-undo', 'There is no migration to undo in this directory.', { hint });
 }
 
 /** Sets each file's `after` to what it holds when its turn comes. Returns the files where that is a later edit. */
@@ -96,9 +96,9 @@ async function undoApplied(context: Context, options: UndoOptions): Promise<Undo
   return resultOf(backups);
 }
 
-/** Restores the files of the last migration that was run in a folder. */
+/** Restores the files of the last migration that was run in a directory. */
 export async function undoMigration(context: Context, options: UndoOptions): Promise<UndoResult> {
-  const interrupted = await recover(context, options.folder, options.dryRun);
+  const interrupted = await recover(context, options.directory, options.dryRun);
   if (interrupted.length > 0) return resultOf(interrupted);
   return options.dryRun
     ? undoApplied(context, options)

@@ -2,8 +2,8 @@
 // So a process that is killed halfway leaves nothing on which `init` could drop a pin, with or without the shims.
 
 /** The engines quote only the name in their error, so the name is the message. */
-export const FENCE = 'tfx_migrate_was_interrupted__run_it_again';
+export const INTERRUPTION_MARK = 'tfx_migrate_was_interrupted__run_it_again';
 
-export function fenced(lock: Buffer): Buffer {
-  return Buffer.concat([lock, Buffer.from(`\n${FENCE} = true\n`)]);
+export function marked(lock: Buffer): Buffer {
+  return Buffer.concat([lock, Buffer.from(`\n${INTERRUPTION_MARK} = true\n`)]);
 }

@@ -6,7 +6,7 @@ import { attributeOf } from '../../hcl/syntax.js';
 import type { Expression, Span } from '../../hcl/syntax.js';
 import { editableText, lineFinder, quoted } from '../../base/text.js';
 import type { EditableText } from '../../base/text.js';
-import { FENCE } from './interruption-mark.js';
+import { INTERRUPTION_MARK } from './interruption-mark.js';
 
 export const MAX_LOCK_BYTES = 4 * 1024 * 1024;
 
@@ -100,14 +100,14 @@ export function parseLock(path: string, bytes: Buffer): LockFile {
   };
   const { body, problem } = parseNative(text);
   if (problem) refuse(problem.message, { start: problem.offset });
-  const fence = attributeOf(body, FENCE);
-  if (fence) {
+  const mark = attributeOf(body, INTERRUPTION_MARK);
+  if (mark) {
     throw new TfxError(
       'migration-interrupted',
       'A migration was interrupted while it was changing this root.',
       {
         file: path,
-        line: lineAt(fence.start),
+        line: lineAt(mark.start),
         hint: "Run `tfx migrate --undo` where that happened, or restore the root's files from version control.",
       },
     );

@@ -4,7 +4,7 @@ import { asText, evaluate, scopeWithLocals } from '../../hcl/evaluate.js';
 import type { Scope } from '../../hcl/evaluate.js';
 import { attributeOf } from '../../hcl/syntax.js';
 import type { Body } from '../../hcl/syntax.js';
-import type { View } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
 import type { Dialect } from './dialects.js';
 import { MODULE_WORDS, parseFiles, parseModule, testFiles, VERSION_WORDS } from './files.js';
 import type { SourceFile } from '../../tools/source-file.js';
@@ -33,14 +33,14 @@ function readCall(file: SourceFile, body: Body, scope: Scope): Partial<ModuleCal
 
 const hasSource = (call: Partial<ModuleCall>): call is ModuleCall => 'source' in call;
 
-export function moduleCalls(view: View, folder: string, dialect: Dialect): ModuleCalls {
-  return view.once(`calls ${dialect.families.join()} ${folder}`, () => {
+export function moduleCalls(recorder: Recorder, directory: string, dialect: Dialect): ModuleCalls {
+  return recorder.once(`calls ${dialect.families.join()} ${directory}`, () => {
     const scope = scopeWithLocals(() =>
-      parseModule(view, folder, dialect, ['locals']).files.flatMap(({ body }) =>
+      parseModule(recorder, directory, dialect, ['locals']).files.flatMap(({ body }) =>
         body.blocks('locals').flatMap((block) => block.body.attributes),
       ),
     );
-    const { files, warnings } = parseModule(view, folder, dialect, VERSION_WORDS);
+    const { files, warnings } = parseModule(recorder, directory, dialect, VERSION_WORDS);
     const calls = new Map<string, Partial<ModuleCall>>();
     for (const file of files) {
       for (const { labels, body } of file.body.blocks('module', 1)) {
@@ -53,13 +53,13 @@ export function moduleCalls(view: View, folder: string, dialect: Dialect): Modul
 }
 
 /** The modules that a root's tests run. Their sources start from the root, wherever the test file is. */
-export function testCalls(view: View, root: string, dialect: Dialect): ModuleCalls {
-  const found = ['', 'tests'].map((subfolder) => {
-    const list = (): ReturnType<typeof testFiles> => testFiles(view, join(root, subfolder), dialect);
-    const { files, warnings } = parseFiles(view, list, MODULE_WORDS);
+export function testCalls(recorder: Recorder, root: string, dialect: Dialect): ModuleCalls {
+  const found = ['', 'tests'].map((subdirectory) => {
+    const list = (): ReturnType<typeof testFiles> => testFiles(recorder, join(root, subdirectory), dialect);
+    const { files, warnings } = parseFiles(recorder, list, MODULE_WORDS);
     const calls = files.flatMap((file) =>
       file.body.blocks('run', 1).flatMap((run) => {
-        const name = ['test', subfolder, file.stem, run.labels[0]].filter(Boolean).join('.');
+        const name = ['test', subdirectory, file.stem, run.labels[0]].filter(Boolean).join('.');
         return run.body.blocks('module').map(({ body }) => ({ ...readCall(file, body, {}), name }));
       }),
     );

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { TfxError } from '../../errors.js';
 import { decodeText } from '../../base/text.js';
-import type { View } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
 import { ENGINES } from '../../tools/index.js';
 import { parseConstraint, satisfies } from '../../version/constraint.js';
 import { parseVersion } from '../../version/version.js';
@@ -20,7 +20,7 @@ interface Installed {
 /** The modules that `init` has installed for one root. A key is the names of the calls, joined by dots. */
 export interface DownloadedModules {
   /** Undefined unless what is installed is still what `call` asks for. */
-  folderOf(key: string, call: ModuleCall): string | undefined;
+  directoryOf(key: string, call: ModuleCall): string | undefined;
   hasAnyBelow(key: string): boolean;
 }
 
@@ -51,8 +51,8 @@ function isWantedVersion(installed: unknown, wanted: string | undefined): boolea
     : satisfies(version, constraint);
 }
 
-function readManifest(view: View, file: string): Installed[] {
-  const bytes = view.read(file, MAX_MANIFEST_BYTES);
+function readManifest(recorder: Recorder, file: string): Installed[] {
+  const bytes = recorder.read(file, MAX_MANIFEST_BYTES);
   const text = bytes ? decodeText(bytes).text.trim() : '';
   if (text === '') return [];
   try {
@@ -64,16 +64,16 @@ function readManifest(view: View, file: string): Installed[] {
 }
 
 /** Throws when the engine's list is unreadable. */
-export function downloadedModules(view: View, root: string): DownloadedModules {
-  return view.once(`downloaded ${root}`, () => {
-    const file = resolve(root, view.variable('TF_DATA_DIR') ?? '.terraform', 'modules', 'modules.json');
-    const byKey = new Map(readManifest(view, file).map((record) => [record.Key, record]));
+export function downloadedModules(recorder: Recorder, root: string): DownloadedModules {
+  return recorder.once(`downloaded ${root}`, () => {
+    const file = resolve(root, recorder.variable('TF_DATA_DIR') ?? '.terraform', 'modules', 'modules.json');
+    const byKey = new Map(readManifest(recorder, file).map((record) => [record.Key, record]));
     const parents = new Set<string>();
     for (let key of byKey.keys()) {
       while (key.includes('.') && !parents.has((key = key.slice(0, key.lastIndexOf('.'))))) parents.add(key);
     }
     return {
-      folderOf(key, { source = '', version }) {
+      directoryOf(key, { source = '', version }) {
         const record = byKey.get(key);
         if (!record || essence(record.Source) !== essence(source)) return undefined;
         return isWantedVersion(record.Version, version) ? resolve(root, record.Dir) : undefined;

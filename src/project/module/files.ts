@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Finding } from '../../errors.js';
-import type { View } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
 import type { Dialect } from './dialects.js';
 import { orWarn, readSource } from '../../tools/source-file.js';
 import type { SourceFile } from '../../tools/source-file.js';
@@ -16,10 +16,15 @@ export interface ModuleFile {
 
 const ENDINGS = { configuration: ['', '.json'], tests: ['test.hcl', 'test.json'] };
 
-function visibleFiles(view: View, folder: string, { families }: Dialect, endings: string[]): ModuleFile[] {
+function visibleFiles(
+  recorder: Recorder,
+  directory: string,
+  { families }: Dialect,
+  endings: string[],
+): ModuleFile[] {
   const suffixes = families.flatMap((family) => endings.map((ending) => `.${family}${ending}`)).sort();
   const names = new Set(
-    view.list(folder, suffixes).filter((name) => view.kind(join(folder, name)) === 'file'),
+    recorder.list(directory, suffixes).filter((name) => recorder.kind(join(directory, name)) === 'file'),
   );
   return [...names].flatMap((name) => {
     const ending = endings.findLast((candidate) => name.endsWith(candidate))!;
@@ -27,22 +32,22 @@ function visibleFiles(view: View, folder: string, { families }: Dialect, endings
     const stem = name.slice(0, -`.${family}${ending}`.length);
     if (families.find((rival) => names.has(`${stem}.${rival}${ending}`)) !== family) return [];
     const isOverride = stem === 'override' || stem.endsWith('_override');
-    return { path: join(folder, name), stem, family, isOverride };
+    return { path: join(directory, name), stem, family, isOverride };
   });
 }
 
-/** In the order in which they take effect: override files last. Throws when the folder is unreadable. */
-export function configurationFiles(view: View, folder: string, dialect: Dialect): ModuleFile[] {
+/** In the order in which they take effect: override files last. Throws when the directory is unreadable. */
+export function configurationFiles(recorder: Recorder, directory: string, dialect: Dialect): ModuleFile[] {
   const { families, overrideFamilies } = dialect;
-  return view.once(`configuration ${families.join()} ${overrideFamilies.join()} ${folder}`, () => {
-    const files = visibleFiles(view, folder, dialect, ENDINGS.configuration);
+  return recorder.once(`configuration ${families.join()} ${overrideFamilies.join()} ${directory}`, () => {
+    const files = visibleFiles(recorder, directory, dialect, ENDINGS.configuration);
     const overrides = files.filter((file) => file.isOverride && overrideFamilies.includes(file.family));
     return [...files.filter((file) => !file.isOverride), ...overrides];
   });
 }
 
-export function testFiles(view: View, folder: string, dialect: Dialect): ModuleFile[] {
-  return dialect.readsTests ? visibleFiles(view, folder, dialect, ENDINGS.tests) : [];
+export function testFiles(recorder: Recorder, directory: string, dialect: Dialect): ModuleFile[] {
+  return dialect.readsTests ? visibleFiles(recorder, directory, dialect, ENDINGS.tests) : [];
 }
 
 export interface ParsedFiles {
@@ -51,23 +56,27 @@ export interface ParsedFiles {
 }
 
 /** Parses the files that hold one of `words`, or all of them. */
-export function parseFiles(view: View, list: () => ModuleFile[], words?: readonly string[]): ParsedFiles {
+export function parseFiles(
+  recorder: Recorder,
+  list: () => ModuleFile[],
+  words?: readonly string[],
+): ParsedFiles {
   const warnings: Finding[] = [];
   const files = (orWarn(warnings, list) ?? []).flatMap((file) => {
-    const source = orWarn(warnings, () => readSource(view, file.path, words));
+    const source = orWarn(warnings, () => readSource(recorder, file.path, words));
     return source ? { ...file, ...source } : [];
   });
   return { files, warnings };
 }
 
 export function parseModule(
-  view: View,
-  folder: string,
+  recorder: Recorder,
+  directory: string,
   dialect: Dialect,
   words?: readonly string[],
 ): ParsedFiles {
-  return view.once(`module ${dialect.families.join()} ${words?.join()} ${folder}`, () =>
-    parseFiles(view, () => configurationFiles(view, folder, dialect), words),
+  return recorder.once(`module ${dialect.families.join()} ${words?.join()} ${directory}`, () =>
+    parseFiles(recorder, () => configurationFiles(recorder, directory, dialect), words),
   );
 }
 

@@ -2,7 +2,7 @@ import type { Place } from '../../errors.js';
 import { asText, evaluate } from '../../hcl/evaluate.js';
 import { attributeOf, entryOf } from '../../hcl/syntax.js';
 import type { Attribute, Block, Expression, Span } from '../../hcl/syntax.js';
-import type { View } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
 import type { Dialect } from './dialects.js';
 import { parseModule } from './files.js';
 import { moduleTree } from './tree.js';
@@ -46,9 +46,9 @@ function providerOf({ labels, body }: Block): string | undefined {
   return reference ? reference.split(/[.[]/)[0] : labels[0]?.split('_')[0];
 }
 
-function usesIn(view: View, folder: string, dialect: Dialect): Use[] {
-  return view.once(`providers ${dialect.families.join()} ${folder}`, () => {
-    const { files } = parseModule(view, folder, dialect);
+function usesIn(recorder: Recorder, directory: string, dialect: Dialect): Use[] {
+  return recorder.once(`providers ${dialect.families.join()} ${directory}`, () => {
+    const { files } = parseModule(recorder, directory, dialect);
     const byLocalName = new Map<string, Use>();
     for (const file of files) {
       const blocks = file.body.blocks('terraform').flatMap(({ body }) => body.blocks('required_providers'));
@@ -79,8 +79,8 @@ function usesIn(view: View, folder: string, dialect: Dialect): Use[] {
 }
 
 /** The providers that a root and its modules declare or imply. It parses every file. */
-export function providerUses(view: View, root: string, dialect: Dialect): ProviderUse[] {
-  return moduleTree(view, root, dialect).modules.flatMap(({ folder, downloaded }) =>
-    usesIn(view, folder, dialect).map((use) => ({ ...use, downloaded })),
+export function providerUses(recorder: Recorder, root: string, dialect: Dialect): ProviderUse[] {
+  return moduleTree(recorder, root, dialect).modules.flatMap(({ directory, downloaded }) =>
+    usesIn(recorder, directory, dialect).map((use) => ({ ...use, downloaded })),
   );
 }

@@ -2,7 +2,7 @@ import { distinctFindings } from '../../errors.js';
 import type { Finding } from '../../errors.js';
 import { TOO_DEEP } from '../../hcl/syntax.js';
 import type { Block } from '../../hcl/syntax.js';
-import type { View } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
 import type { Engine } from '../../tools/index.js';
 import { satisfies } from '../../version/constraint.js';
 import { dialectOf, dialectsOf } from './dialects.js';
@@ -14,7 +14,7 @@ import type { SourceFile } from '../../tools/source-file.js';
 import { readConstraint } from '../../tools/written-constraint.js';
 import type { ConstraintValue, WrittenConstraint } from '../../tools/written-constraint.js';
 
-export { calledFolders } from './tree.js';
+export { calledDirectories } from './tree.js';
 
 /** One condition that a module sets on the version of a tool. */
 export interface Requirement {
@@ -45,8 +45,8 @@ interface FileConditions {
   warnings: Finding[];
 }
 
-function conditionsIn(view: View, file: SourceFile): FileConditions {
-  return view.once(`conditions ${file.path}`, () => {
+function conditionsIn(recorder: Recorder, file: SourceFile): FileConditions {
+  return recorder.once(`conditions ${file.path}`, () => {
     const read = (blocks: Block[], name: string): Condition[] =>
       blocks.flatMap(({ body }) =>
         body.attributes.filter((it) => it.name === name).map((attribute) => readConstraint(file, attribute)),
@@ -69,16 +69,16 @@ function conditionsIn(view: View, file: SourceFile): FileConditions {
 
 /** The conditions that one module, without its children, sets on the releases of one dialect. */
 function conditionsOf(
-  view: View,
-  folder: string,
+  recorder: Recorder,
+  directory: string,
   dialect: Dialect,
 ): { conditions: Condition[]; warnings: Finding[] } {
-  return view.once(`conditions ${dialect.id} ${folder}`, () => {
+  return recorder.once(`conditions ${dialect.id} ${directory}`, () => {
     let required: Condition[][] = [];
     const others: Condition[][] = [];
     const warnings: Finding[] = [];
-    for (const file of parseModule(view, folder, dialect, VERSION_WORDS).files) {
-      const found = conditionsIn(view, file);
+    for (const file of parseModule(recorder, directory, dialect, VERSION_WORDS).files) {
+      const found = conditionsIn(recorder, file);
       warnings.push(...found.warnings);
       others.push(dialect.readsLanguageBlock ? found.compatibleWith : found.languageBlocks);
       if (found.required.length === 0 || !dialect.constraintFamilies.includes(file.family)) continue;
@@ -115,19 +115,19 @@ function requirementFrom(
   };
 }
 
-/** What the module in `folder`, and all that it calls, asks of the engine. Never throws on a user's file. */
-export function readRequirements(view: View, folder: string, engine: Engine): Requirements {
-  return view.once(`requirements ${engine.name} ${folder}`, () => {
+/** What the module in `directory`, and all that it calls, asks of the engine. Never throws on a user's file. */
+export function readRequirements(recorder: Recorder, directory: string, engine: Engine): Requirements {
+  return recorder.once(`requirements ${engine.name} ${directory}`, () => {
     const uses = new Map<Condition, { dialects: Set<Dialect>; downloaded: boolean }>();
     const warnings: Finding[][] = [];
     // The newest first, so that the requirements that matter today lead a message.
     for (const [age, dialect] of dialectsOf(engine).toReversed().entries()) {
-      const tree = moduleTree(view, folder, dialect);
+      const tree = moduleTree(recorder, directory, dialect);
       // Older releases also see files that are hidden or overridden today, whose flaws are not worth a warning.
       const isCurrent = age < 2;
       if (isCurrent) warnings.push(tree.warnings);
       for (const module of tree.modules) {
-        const found = conditionsOf(view, module.folder, dialect);
+        const found = conditionsOf(recorder, module.directory, dialect);
         if (isCurrent) warnings.push(found.warnings);
         for (const condition of found.conditions.filter((it) => it.written ?? it.refusesAll)) {
           const use = uses.get(condition) ?? { dialects: new Set(), downloaded: module.downloaded };

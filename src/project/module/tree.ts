@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { warning } from '../../errors.js';
 import type { Finding } from '../../errors.js';
 import { quoted } from '../../base/text.js';
-import type { View } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
 import { ENGINES } from '../../tools/index.js';
 import { dialectOf } from './dialects.js';
 import type { Dialect } from './dialects.js';
@@ -15,13 +15,13 @@ import { orWarn } from '../../tools/source-file.js';
 const MAX_CALL_DEPTH = 64;
 
 export interface TreeModule {
-  folder: string;
+  directory: string;
   /** Reached only through a remote source, so not the project's to edit. */
   downloaded: boolean;
 }
 
 export interface ModuleTree {
-  /** The root first, and each folder once. */
+  /** The root first, and each directory once. */
   modules: TreeModule[];
   /** Calls of remote modules that `init` has yet to fetch. */
   notInstalled: ModuleCall[];
@@ -33,8 +33,8 @@ interface Caller extends TreeModule {
   ancestors: string[];
 }
 
-function localPath(folder: string, source: string): string | undefined {
-  return /^\.\.?[/\\]/.test(source) ? join(folder, source.replaceAll('\\', '/')) : undefined;
+function localPath(directory: string, source: string): string | undefined {
+  return /^\.\.?[/\\]/.test(source) ? join(directory, source.replaceAll('\\', '/')) : undefined;
 }
 
 class Walk {
@@ -45,19 +45,19 @@ class Walk {
   private manifest?: { modules?: DownloadedModules };
 
   constructor(
-    private readonly view: View,
+    private readonly recorder: Recorder,
     private readonly root: string,
     private readonly dialect: Dialect,
   ) {}
 
   enter(caller: Caller): void {
-    const { folder, downloaded, key } = caller;
-    const known = this.modules.get(folder);
+    const { directory, downloaded, key } = caller;
+    const known = this.modules.get(directory);
     const isNews = !known || (known.downloaded && !downloaded);
-    if (isNews) this.modules.set(folder, { folder, downloaded });
+    if (isNews) this.modules.set(directory, { directory, downloaded });
     // Each call of a module has its own downloads. Nothing else is worth a second visit.
     if (isNews || this.manifest?.modules?.hasAnyBelow(key)) {
-      this.follow(caller, moduleCalls(this.view, folder, this.dialect));
+      this.follow(caller, moduleCalls(this.recorder, directory, this.dialect));
     }
   }
 
@@ -74,16 +74,16 @@ class Walk {
     if (call.source === undefined)
       return skip('module-source-unknown', 'has a source that cannot be determined');
     const key = caller.key ? `${caller.key}.${call.name}` : call.name;
-    const here = this.view.realpath(caller.folder) ?? caller.folder;
+    const here = this.recorder.realpath(caller.directory) ?? caller.directory;
     const local = localPath(here, call.source);
-    const path = local ?? this.downloads()?.folderOf(key, call);
-    const folder = path && this.view.realpath(path);
-    if (!folder) {
+    const path = local ?? this.downloads()?.directoryOf(key, call);
+    const directory = path && this.recorder.realpath(path);
+    if (!directory) {
       if (!local) this.notInstalled.add(call);
       return;
     }
     const ancestors = [...caller.ancestors, here];
-    if (ancestors.includes(folder)) {
+    if (ancestors.includes(directory)) {
       // A test may well run the root itself.
       return caller.key === '' && call.name.startsWith('test.')
         ? undefined
@@ -91,32 +91,32 @@ class Walk {
     }
     if (ancestors.length > MAX_CALL_DEPTH)
       return skip('module-too-deep', `is more than ${MAX_CALL_DEPTH} calls deep`);
-    this.enter({ folder, key, ancestors, downloaded: caller.downloaded || !local });
+    this.enter({ directory, key, ancestors, downloaded: caller.downloaded || !local });
   }
 
   private downloads(): DownloadedModules | undefined {
-    this.manifest ??= { modules: orWarn(this.warnings, () => downloadedModules(this.view, this.root)) };
+    this.manifest ??= { modules: orWarn(this.warnings, () => downloadedModules(this.recorder, this.root)) };
     return this.manifest.modules;
   }
 }
 
-/** The real paths of the local modules that a folder calls directly, for either engine and from its tests. */
-export function calledFolders(view: View, folder: string): string[] {
+/** The real paths of the local modules that a directory calls directly, for either engine and from its tests. */
+export function calledDirectories(recorder: Recorder, directory: string): string[] {
   const calls = ENGINES.map((engine) => dialectOf(engine)).flatMap((dialect) => [
-    ...moduleCalls(view, folder, dialect).calls,
-    ...testCalls(view, folder, dialect).calls,
+    ...moduleCalls(recorder, directory, dialect).calls,
+    ...testCalls(recorder, directory, dialect).calls,
   ]);
-  const paths = calls.flatMap(({ source = '' }) => localPath(folder, source) ?? []);
-  return [...new Set(paths.flatMap((path) => orWarn([], () => view.realpath(path)) ?? []))];
+  const paths = calls.flatMap(({ source = '' }) => localPath(directory, source) ?? []);
+  return [...new Set(paths.flatMap((path) => orWarn([], () => recorder.realpath(path)) ?? []))];
 }
 
-/** Every module that `init` would load for the root in `folder`, as far as it is on this machine. */
-export function moduleTree(view: View, folder: string, dialect: Dialect): ModuleTree {
-  return view.once(`tree ${dialect.families.join()} ${dialect.readsTests} ${folder}`, () => {
-    const walk = new Walk(view, folder, dialect);
-    const root: Caller = { folder, downloaded: false, key: '', ancestors: [] };
+/** Every module that `init` would load for the root in `directory`, as far as it is on this machine. */
+export function moduleTree(recorder: Recorder, directory: string, dialect: Dialect): ModuleTree {
+  return recorder.once(`tree ${dialect.families.join()} ${dialect.readsTests} ${directory}`, () => {
+    const walk = new Walk(recorder, directory, dialect);
+    const root: Caller = { directory, downloaded: false, key: '', ancestors: [] };
     walk.enter(root);
-    walk.follow(root, testCalls(view, folder, dialect));
+    walk.follow(root, testCalls(recorder, directory, dialect));
     return {
       modules: [...walk.modules.values()],
       notInstalled: [...walk.notInstalled],

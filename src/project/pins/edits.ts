@@ -7,7 +7,7 @@ import { PROJECT_FILE } from '../../config/files.js';
 import { parseEntries } from '../../config/jsonc.js';
 import type { Context } from '../../base/context.js';
 import { editableText, lineEndOf } from '../../base/text.js';
-import type { View } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
 import { findTool, isEngine, otherEngine } from '../../tools/index.js';
 import type { Engine, Tool } from '../../tools/index.js';
 
@@ -18,8 +18,8 @@ export interface FileEdit {
   after: Buffer;
 }
 
-function editText(view: View, path: string, change: (text: string) => string): FileEdit {
-  const before = view.read(path, MAX_PIN_BYTES);
+function editText(recorder: Recorder, path: string, change: (text: string) => string): FileEdit {
+  const before = recorder.read(path, MAX_PIN_BYTES);
   const { text, encode } = editableText(before ?? Buffer.alloc(0));
   return { path, before, after: encode(change(text)) };
 }
@@ -31,13 +31,13 @@ function replaceValue(text: string, pin: Pin, specText: string): string {
   return lines.filter((_, index) => !dropped.has(index + 1)).join('');
 }
 
-function pinEdit(view: View, tool: Tool, specText: string, folder: string): FileEdit {
-  const pin = pinIn(view, folder, tool);
+function pinEdit(recorder: Recorder, tool: Tool, specText: string, directory: string): FileEdit {
+  const pin = pinIn(recorder, directory, tool);
   // Files that are shared with other managers get only what those can read.
   if (pin?.end !== undefined && (pin.format === versionFile || /^[\w.-]+$/.test(specText))) {
-    return editText(view, pin.file, (text) => replaceValue(text, pin, specText));
+    return editText(recorder, pin.file, (text) => replaceValue(text, pin, specText));
   }
-  return editText(view, join(folder, tool.versionFile), (comments) => {
+  return editText(recorder, join(directory, tool.versionFile), (comments) => {
     const lineEnd = lineEndOf(comments);
     return (
       (comments === '' || comments.endsWith(lineEnd) ? comments : comments + lineEnd) + specText + lineEnd
@@ -46,22 +46,22 @@ function pinEdit(view: View, tool: Tool, specText: string, folder: string): File
 }
 
 /** A lone pin chooses the engine by itself. `.tfx.json` is needed only to overrule something. */
-function engineEdit(view: View, engine: Engine, folder: string): FileEdit | undefined {
-  const path = join(folder, PROJECT_FILE);
-  const before = view.read(path);
+function engineEdit(recorder: Recorder, engine: Engine, directory: string): FileEdit | undefined {
+  const path = join(directory, PROJECT_FILE);
+  const before = recorder.read(path);
   const named = before && parseEntries(before, path).findLast(({ key }) => key === 'engine')?.value;
   const isSettled =
     typeof named === 'string'
       ? findTool(named) === engine
-      : !named && !pinIn(view, folder, otherEngine(engine));
+      : !named && !pinIn(recorder, directory, otherEngine(engine));
   return isSettled ? undefined : { path, before, after: withValue(before, path, ['engine'], engine.name) };
 }
 
-/** The edits that pin a tool in a folder and, for an engine, make `terraform` run it. Writes nothing. */
-export function planPin({ view }: Context, tool: Tool, specText: string, folder: string): FileEdit[] {
+/** The edits that pin a tool in a directory and, for an engine, make `terraform` run it. Writes nothing. */
+export function planPin({ recorder }: Context, tool: Tool, specText: string, directory: string): FileEdit[] {
   const edits = [
-    pinEdit(view, tool, specText, folder),
-    isEngine(tool) ? engineEdit(view, tool, folder) : undefined,
+    pinEdit(recorder, tool, specText, directory),
+    isEngine(tool) ? engineEdit(recorder, tool, directory) : undefined,
   ];
   return edits.filter((edit): edit is FileEdit => edit !== undefined && !edit.before?.equals(edit.after));
 }

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { TfxError } from '../../errors.js';
 import { editableText, lineFinder, quoted } from '../../base/text.js';
-import type { View } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
 import type { Tool } from '../../tools/index.js';
 import { parseSpec } from '../../version/spec.js';
 import type { Spec } from '../../version/spec.js';
@@ -50,31 +50,37 @@ export function parsePin(bytes: Buffer, file: string, format: PinFormat, tool: T
   return first && { ...first, file, format, extras };
 }
 
-function readPin(view: View, folder: string, name: string, format: PinFormat, tool: Tool): Pin | undefined {
-  const file = join(folder, name);
-  // Looking at the first folder of the name spares the memo a check for each file below it.
-  if (dirname(name) !== '.' && view.kind(join(folder, name.split('/', 1)[0]!)) !== 'directory')
+function readPin(
+  recorder: Recorder,
+  directory: string,
+  name: string,
+  format: PinFormat,
+  tool: Tool,
+): Pin | undefined {
+  const file = join(directory, name);
+  // Looking at the first directory of the name spares the memo a check for each file below it.
+  if (dirname(name) !== '.' && recorder.kind(join(directory, name.split('/', 1)[0]!)) !== 'directory')
     return undefined;
   // A mise file that is about other tools may be as broken as it likes.
   const bytes =
     format === miseToml
-      ? view.readIfMentions(file, tool.pluginNames, MAX_PIN_BYTES)
-      : view.read(file, MAX_PIN_BYTES);
+      ? recorder.readIfMentions(file, tool.pluginNames, MAX_PIN_BYTES)
+      : recorder.read(file, MAX_PIN_BYTES);
   return bytes && parsePin(bytes, file, format, tool);
 }
 
-/** A folder's pins for a tool, the one that counts first. Files are read only as far as the caller goes. */
-export function* pinsIn(view: View, folder: string, tool: Tool): Generator<Pin, undefined> {
+/** A directory's pins for a tool, the one that counts first. Files are read only as far as the caller goes. */
+export function* pinsIn(recorder: Recorder, directory: string, tool: Tool): Generator<Pin, undefined> {
   for (const [name, format] of pinFiles(tool)) {
-    const pin = view.once(`pin ${tool.name} ${name} ${folder}`, () =>
-      readPin(view, folder, name, format, tool),
+    const pin = recorder.once(`pin ${tool.name} ${name} ${directory}`, () =>
+      readPin(recorder, directory, name, format, tool),
     );
     if (pin) yield pin;
   }
 }
 
-export function pinIn(view: View, folder: string, tool: Tool): Pin | undefined {
-  return pinsIn(view, folder, tool).next().value;
+export function pinIn(recorder: Recorder, directory: string, tool: Tool): Pin | undefined {
+  return pinsIn(recorder, directory, tool).next().value;
 }
 
 export function specOf({ text, file, line, extras }: Pin): Spec {

@@ -21,7 +21,7 @@ export interface Signer {
 }
 
 async function readKeyFile(context: Context, path: string): Promise<Key[]> {
-  const bytes = context.view.read(path);
+  const bytes = context.recorder.read(path);
   if (!bytes) throw fileError('read the key file', path, { code: 'ENOENT' });
   const keys = await parseKeys(bytes);
   if (keys.length > 0) return keys;

@@ -2,8 +2,8 @@ import type { ShimName } from '../../tools/index.js';
 
 /** What a shim needs to know about its arguments. */
 export interface Call {
-  /** The folder that the arguments name, as written. */
-  folder?: string;
+  /** The directory that the arguments name, as written. */
+  directory?: string;
   /** The first word that is no option; empty if there is none. */
   command: string;
   asksVersion: boolean;
@@ -27,7 +27,7 @@ const UNCONSTRAINED_COMMANDS = new Set([
   'login',
   'logout',
 ]);
-const TERRAGRUNT_FOLDER_FLAG = /^--?(?:terragrunt-)?working-dir(?:=(.*))?$/s;
+const TERRAGRUNT_DIRECTORY_FLAG = /^--?(?:terragrunt-)?working-dir(?:=(.*))?$/s;
 const TERRAGRUNT_CONFIG_FLAG = /^--?(?:terragrunt-)?config(?:=(.*))?$/s;
 
 /** The bash test for arguments that hold neither flag. */
@@ -46,8 +46,8 @@ export function parseCall(shim: ShimName, args: readonly string[]): Call {
     .slice(0, commandIndex < 0 ? undefined : commandIndex)
     .findLast((word) => word.startsWith(CHDIR_PREFIX));
   return {
-    folder:
-      shim === 'terragrunt' ? flagValue(args, TERRAGRUNT_FOLDER_FLAG) : chdir?.slice(CHDIR_PREFIX.length),
+    directory:
+      shim === 'terragrunt' ? flagValue(args, TERRAGRUNT_DIRECTORY_FLAG) : chdir?.slice(CHDIR_PREFIX.length),
     config: shim === 'terragrunt' ? flagValue(args, TERRAGRUNT_CONFIG_FLAG) : undefined,
     command,
     asksHelp: args.some((word) => /^(-h|--?help)$/.test(word)),

@@ -16,8 +16,8 @@ import { isEngine } from '../../tools/index.js';
 import type { ShimName, Tool } from '../../tools/index.js';
 import { runsRegardless } from './call.js';
 import type { Call } from './call.js';
-import { errandOfTf, terragruntVariables } from './terragrunt.js';
-import type { Errand } from './terragrunt.js';
+import { targetOfTf, terragruntVariables } from './terragrunt.js';
+import type { LaunchTarget } from './terragrunt.js';
 
 export interface LaunchRequest {
   shim: ShimName;
@@ -28,9 +28,9 @@ export interface LaunchRequest {
   beforeNetwork: () => void;
 }
 
-/** What to run. It holds for every command in the folder, so that one memo serves them all. */
+/** What to run. It holds for every command in the directory, so that one memo serves them all. */
 export interface LaunchPlan {
-  /** Its view holds everything that the plan rests on. */
+  /** Its recorder holds everything that the plan rests on. */
   context: Context;
   program: string;
   variables: Record<string, string>;
@@ -43,31 +43,31 @@ export interface LaunchPlan {
 
 /** Terragrunt's `--config` is read from the environment, as the `tf` shim will have to read it. */
 export function contextFor(context: Context, shim: ShimName, { config }: Call): Context {
-  const isSame = shim !== 'terragrunt' || context.view.variable(CONFIG_FLAG_VARIABLE) === config;
+  const isSame = shim !== 'terragrunt' || context.recorder.variable(CONFIG_FLAG_VARIABLE) === config;
   return isSame
     ? context
     : refreshed({ ...context, env: { ...context.env, [CONFIG_FLAG_VARIABLE]: config } });
 }
 
-/** The real path of the folder that a call is about. */
-export function calledFolder({ view, cwd }: Context, shim: ShimName, call: Call): string {
+/** The real path of the directory that a call is about. */
+export function calledDirectory({ recorder, cwd }: Context, shim: ShimName, call: Call): string {
   const fromVariable = (): string | undefined =>
-    view.variable('TG_WORKING_DIR') ?? view.variable('TERRAGRUNT_WORKING_DIR');
-  const named = call.folder ?? (shim === 'terragrunt' ? fromVariable() : undefined);
-  if (view.realpath(cwd) === undefined) {
+    recorder.variable('TG_WORKING_DIR') ?? recorder.variable('TERRAGRUNT_WORKING_DIR');
+  const named = call.directory ?? (shim === 'terragrunt' ? fromVariable() : undefined);
+  if (recorder.realpath(cwd) === undefined) {
     throw new TfxError('no-working-directory', `Cannot read the working directory, ${cwd}.`, {
-      hint: 'Check that you may enter each folder above it, and that their names are valid UTF-8.',
+      hint: 'Check that you may enter each directory above it, and that their names are valid UTF-8.',
     });
   }
-  // Not `join`, which would take `link/..` for `.`. A missing folder is for the program to complain of.
+  // Not `join`, which would take `link/..` for `.`. A missing directory is for the program to complain of.
   const path = named && (isAbsolute(named) ? named : `${cwd}/${named}`);
-  return (path && view.kind(path) === 'directory' && view.realpath(path)) || cwd;
+  return (path && recorder.kind(path) === 'directory' && recorder.realpath(path)) || cwd;
 }
 
 function checkMayInstall(
   context: Context,
   request: LaunchRequest,
-  folder: string,
+  directory: string,
   tool: Tool,
   version?: string,
 ): void {
@@ -76,8 +76,8 @@ function checkMayInstall(
     : `No ${tool.title} that fits is installed`;
   const hint = `Run \`tfx install ${tool.name}${version ? ` ${version}` : ''}\`.`;
   // Terragrunt tries `tofu -version` everywhere.
-  if (request.isProbe && isEngine(tool) && !usesTool(context, tool, folder)) {
-    throw new TfxError('not-installed', `${missing}, and this folder does not use it.`, { hint });
+  if (request.isProbe && isEngine(tool) && !usesTool(context, tool, directory)) {
+    throw new TfxError('not-installed', `${missing}, and this directory does not use it.`, { hint });
   }
   if (version && !isSwitchedOn(context, 'auto_install', true)) {
     throw new TfxError('not-installed', `${missing}, and automatic installs are off.`, { hint });
@@ -85,20 +85,24 @@ function checkMayInstall(
   request.beforeNetwork();
 }
 
-export async function planFor(context: Context, resolution: Resolution, folder: string): Promise<LaunchPlan> {
+export async function planFor(
+  context: Context,
+  resolution: Resolution,
+  directory: string,
+): Promise<LaunchPlan> {
   const { tool, path } = resolution;
   // A shell that cannot `exec` ends with a status of its own.
-  if (resolution.installed && !context.view.isExecutable(path)) {
+  if (resolution.installed && !context.recorder.isExecutable(path)) {
     throw new TfxError('not-executable', `Cannot run ${path}.`, {
       hint: 'Check its permissions, and that its file system is not mounted noexec.',
     });
   }
-  const lock = isEngine(tool) ? foreignLockWarning(context, tool, folder) : undefined;
+  const lock = isEngine(tool) ? foreignLockWarning(context, tool, directory) : undefined;
   const isMuted = (lock !== undefined || resolution.warnings.length > 0) && isQuiet(context);
   return {
     context,
     program: path,
-    variables: isEngine(tool) ? {} : await terragruntVariables(context, folder),
+    variables: isEngine(tool) ? {} : await terragruntVariables(context, directory),
     warnings: isMuted ? [] : resolution.warnings,
     initWarnings: isMuted || !lock ? [] : [lock],
     lastUsed: lastUsedFile(context, resolution),
@@ -111,27 +115,29 @@ export async function planLaunch(
   request: LaunchRequest,
   isFirstLook = true,
 ): Promise<LaunchPlan> {
-  if (context.view.variable(IDENTIFYING_VARIABLE)) {
+  if (context.recorder.variable(IDENTIFYING_VARIABLE)) {
     throw new TfxError('shim-loop', 'A program on PATH leads back to this shim.');
   }
-  const called = calledFolder(context, request.shim, request.call);
-  const errand: Errand =
+  const called = calledDirectory(context, request.shim, request.call);
+  const target: LaunchTarget =
     request.shim === 'tf'
-      ? await errandOfTf(context, called, request.call)
-      : { shim: request.shim, folder: called };
-  const { shim, folder, program } = errand;
+      ? await targetOfTf(context, called, request.call)
+      : { shim: request.shim, directory: called };
+  const { shim, directory, program } = target;
   if (program) return { context, program, variables: {}, warnings: [], initWarnings: [] };
 
-  const resolution = await resolveShim(context, shim, folder, {
+  const resolution = await resolveShim(context, shim, directory, {
     lenient: runsRegardless(request.call),
-    beforeIndex: (tool) => checkMayInstall(context, request, folder, tool),
+    beforeIndex: (tool) => checkMayInstall(context, request, directory, tool),
   });
-  if (resolution.installed) return planFor(context, resolution, folder);
+  if (resolution.installed) return planFor(context, resolution, directory);
 
-  checkMayInstall(context, request, folder, resolution.tool, resolution.version);
+  checkMayInstall(context, request, directory, resolution.tool, resolution.version);
   await ensureInstalled(context, resolution);
   // A second look finds it in the store, which gives a plan that a memo can hold.
-  return isFirstLook ? planLaunch(refreshed(context), request, false) : planFor(context, resolution, folder);
+  return isFirstLook
+    ? planLaunch(refreshed(context), request, false)
+    : planFor(context, resolution, directory);
 }
 
 /** The warnings that this one call shows. */

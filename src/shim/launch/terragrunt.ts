@@ -12,7 +12,7 @@ import type { Call } from './call.js';
 // The second is what older Terragrunts call it.
 const BINARY_VARIABLES = ['TG_TF_PATH', 'TERRAGRUNT_TFPATH'];
 
-/** Holds the folder that Terragrunt was started for. It tells `tf` that no user chose it. */
+/** Holds the directory that Terragrunt was started for. It tells `tf` that no user chose it. */
 const HANDED_OVER = '_TFX_TERRAGRUNT_FOLDER';
 
 /** Terragrunt asks the engine's version once for all units in which the files listed here are alike. */
@@ -23,35 +23,41 @@ const VERSION_FILES = [
   ...['', '../', '../../', '../../../'].flatMap((up) => PIN_FILES.map((name) => up + name)),
 ];
 
-/** Terragrunt leaves this in each folder that it copies a module to. */
+/** Terragrunt leaves this in each directory that it copies a module to. */
 const COPY_MARK = '.terragrunt-module-manifest';
 
 /**
  * Terragrunt prefers a `tofu` on PATH, and with our shims there always is one. Handing it `tf` gives each
  * unit its own engine instead.
  */
-export async function terragruntVariables(context: Context, folder: string): Promise<Record<string, string>> {
-  const { view, paths } = context;
+export async function terragruntVariables(
+  context: Context,
+  directory: string,
+): Promise<Record<string, string>> {
+  const { recorder, paths } = context;
   const shim = join(paths.shims, process.platform === 'win32' ? 'tf.cmd' : 'tf');
   // TFX_HOME may name a home that has no shims yet.
-  if (!view.isExecutable(shim)) await (await import('../setup/write.js')).writeShims(context);
+  if (!recorder.isExecutable(shim)) await (await import('../setup/write.js')).writeShims(context);
   // A hook may start Terragrunt again, with the variables that were set here.
-  const isNested = view.variable(HANDED_OVER) !== undefined;
-  if (!isNested && BINARY_VARIABLES.some((name) => view.variable(name))) return {};
-  const run = { [HANDED_OVER]: folder, [CONFIG_FLAG_VARIABLE]: view.variable(CONFIG_FLAG_VARIABLE) ?? '' };
+  const isNested = recorder.variable(HANDED_OVER) !== undefined;
+  if (!isNested && BINARY_VARIABLES.some((name) => recorder.variable(name))) return {};
+  const run = {
+    [HANDED_OVER]: directory,
+    [CONFIG_FLAG_VARIABLE]: recorder.variable(CONFIG_FLAG_VARIABLE) ?? '',
+  };
   if (isNested) return run;
-  if (readTerragruntUnit(view, folder)?.binary) return {};
+  if (readTerragruntUnit(recorder, directory)?.binary) return {};
   return {
     ...Object.fromEntries(BINARY_VARIABLES.map((name) => [name, shim])),
-    [VERSION_FILES_VARIABLE]: view.variable(VERSION_FILES_VARIABLE) ?? VERSION_FILES.join(),
+    [VERSION_FILES_VARIABLE]: recorder.variable(VERSION_FILES_VARIABLE) ?? VERSION_FILES.join(),
     ...run,
   };
 }
 
-/** What a call of `tf` stands for: a shim in a folder, or a program that the unit names. */
-export interface Errand {
+/** What a call of `tf` stands for: a shim in a directory, or a program that the unit names. */
+export interface LaunchTarget {
   shim: ShimName;
-  folder: string;
+  directory: string;
   program?: string;
 }
 
@@ -59,8 +65,8 @@ export interface Errand {
  * The variables above overrule each unit's `terraform_binary`. So `tf` honours that itself, but only under
  * Terragrunt, which would have run the same program.
  */
-function unitsChoice(context: Context, folder: string): Pick<Errand, 'shim' | 'program'> {
-  const binary = readTerragruntUnit(context.view, scopeOf(context, folder).anchor)?.binary;
+function unitsChoice(context: Context, directory: string): Pick<LaunchTarget, 'shim' | 'program'> {
+  const binary = readTerragruntUnit(context.recorder, scopeOf(context, directory).anchor)?.binary;
   if (!binary) return { shim: 'tf' };
   const { value, file, line } = binary;
   if (value === undefined) {
@@ -76,24 +82,27 @@ function unitsChoice(context: Context, folder: string): Pick<Errand, 'shim' | 'p
   }
   const shim = SHIM_NAMES.find((name) => value === name || value === join(context.paths.shims, name));
   if (shim) return { shim };
-  return { shim: 'tf', program: isAbsolute(value) || /[/\\]/.test(value) ? resolve(folder, value) : value };
+  return {
+    shim: 'tf',
+    program: isAbsolute(value) || /[/\\]/.test(value) ? resolve(directory, value) : value,
+  };
 }
 
-export async function errandOfTf(context: Context, called: string, call: Call): Promise<Errand> {
-  const { view } = context;
-  const startedIn = view.variable(HANDED_OVER);
-  if (!startedIn) return { shim: 'tf', folder: called };
+export async function targetOfTf(context: Context, called: string, call: Call): Promise<LaunchTarget> {
+  const { recorder } = context;
+  const startedIn = recorder.variable(HANDED_OVER);
+  if (!startedIn) return { shim: 'tf', directory: called };
 
-  let folder = called;
+  let directory = called;
   const { anchor } = scopeOf(context, called);
-  if (anchor === called && view.kind(join(called, COPY_MARK)) === 'file') {
+  if (anchor === called && recorder.kind(join(called, COPY_MARK)) === 'file') {
     const { unitOfCopy } = await import('./terragrunt-units.js');
     treatAsDownloadedFor(context, called, await unitOfCopy(context, called, startedIn));
-  } else if (!readTerragruntUnit(view, anchor)) {
+  } else if (!readTerragruntUnit(recorder, anchor)) {
     // A run over many units starts by asking the version at the top, where no engine may be wanted at all.
-    view.markUnrepeatable();
+    recorder.markUnrepeatable();
     const { unitsBelow } = await import('./terragrunt-units.js');
-    if (call.asksVersion) [folder = called] = await unitsBelow(context, called);
+    if (call.asksVersion) [directory = called] = await unitsBelow(context, called);
   }
-  return { ...unitsChoice(context, folder), folder };
+  return { ...unitsChoice(context, directory), directory };
 }

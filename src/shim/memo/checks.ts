@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { foldersUpFrom } from '../../base/directories.js';
+import { directoriesUpFrom } from '../../base/directories.js';
 import type { FileKind, Observation } from '../../base/recorder.js';
 import { bashQuote } from './bash-quote.js';
 import { FileClock } from './file-clock.js';
@@ -80,7 +80,7 @@ class CheckWriter {
       this.contentBytes += bytes.length;
       return undefined;
     }
-    for (const folder of witnesses) this.tests.add(this.sameTime(folder));
+    for (const directory of witnesses) this.tests.add(this.sameTime(directory));
     return `! -L ${this.word(file.path)} && ${this.sameTime(file)}`;
   }
 
@@ -120,19 +120,19 @@ class CheckWriter {
   /** The same file by a path with no links in it. */
   realpath({ path, target }: Seen<'realpath'>): void {
     if (path !== target) this.tests.add(`${this.word(path)} -ef ${this.word(target)}`);
-    for (const each of foldersUpFrom(target)) {
+    for (const each of directoriesUpFrom(target)) {
       if (dirname(each) !== each) this.tests.add(`! -L ${this.word(each)}`);
     }
   }
 
   /** Counts the names. With each known name still there, the same count means the same names. */
   listing({ path, suffixes, names }: Seen<'listing'>): void {
-    const folder = path === this.options.cwd ? '.' : this.word(path);
+    const directory = path === this.options.cwd ? '.' : this.word(path);
     for (const suffix of suffixes) {
       const count = names.filter((name) => name.endsWith(suffix)).length;
       // A pattern that matches nothing stands for itself.
       const isEmpty = count === 0 ? ' && ! -e $_tfx_names && ! -L $_tfx_names' : '';
-      const pattern = `${folder}/*${suffix && bashQuote(suffix)}`;
+      const pattern = `${directory}/*${suffix && bashQuote(suffix)}`;
       this.commands.push(`_tfx_names=(${pattern}) && [[ \${#_tfx_names[@]} == ${count || 1}${isEmpty} ]]`);
     }
   }
@@ -164,7 +164,7 @@ class CheckWriter {
   }
 }
 
-/** Turns a view's record into checks. Undefined when bash could not check it soundly. */
+/** Turns a recorder's record into checks. Undefined when bash could not check it soundly. */
 export function checksFor(observations: Observation[], options: CheckOptions): Checks | undefined {
   const all = <Type extends Observation['type']>(type: Type): Seen<Type>[] =>
     observations.filter((each): each is Seen<Type> => each.type === type);
@@ -183,7 +183,7 @@ export function checksFor(observations: Observation[], options: CheckOptions): C
     for (const seen of contents) writer.content(seen);
     for (const seen of silences) writer.silence(seen);
     for (const seen of all('executable')) writer.executable(seen);
-    for (const seen of all('program')) writer.unchanged(seen);
+    for (const seen of all('binary')) writer.unchanged(seen);
     for (const seen of all('realpath')) writer.realpath(seen);
     for (const { path, kind } of all('kind')) writer.kind(path, kind);
     for (const seen of all('listing')) {

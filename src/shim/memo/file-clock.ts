@@ -2,7 +2,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { foldersUpFrom } from '../../base/directories.js';
+import { directoriesUpFrom } from '../../base/directories.js';
 
 export interface ClockOptions {
   /** When the resolution began, in milliseconds. */
@@ -21,7 +21,7 @@ const CLOCK_TICK_MS = 25;
 const STICKY_BIT = 0o1000;
 
 export class FileClock {
-  private readonly witnessesByFolder = new Map<string, TimedFile[] | undefined>();
+  private readonly witnessesByDirectory = new Map<string, TimedFile[] | undefined>();
 
   constructor(private readonly options: ClockOptions) {}
 
@@ -33,27 +33,28 @@ export class FileClock {
   }
 
   /**
-   * Files of one checkout often share a time, so a link or a renamed folder could put a twin in a file's place.
-   * Gives the folders whose own times would show that, or undefined where only the content will do.
+   * Files of one checkout often share a time, so a link or a renamed directory could put a twin in a file's place.
+   * Gives the directories whose own times would show that, or undefined where only the content will do.
    */
   witnessesFor({ path, stats }: TimedFile): TimedFile[] | undefined {
     // A whole-second time comes from a coarse file system or an archive.
     if (!this.options.hasFineClock || stats.mtimeMs % 1000 === 0 || this.isRecent(stats)) return undefined;
     if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
-    const folder = dirname(path);
-    if (!this.witnessesByFolder.has(folder)) this.witnessesByFolder.set(folder, this.foldersAbove(folder));
-    return this.witnessesByFolder.get(folder);
+    const directory = dirname(path);
+    if (!this.witnessesByDirectory.has(directory))
+      this.witnessesByDirectory.set(directory, this.directoriesAbove(directory));
+    return this.witnessesByDirectory.get(directory);
   }
 
-  /** Renaming a folder changes its parent's time. Folders such as /tmp change all the time, and are left out. */
-  private foldersAbove(folder: string): TimedFile[] | undefined {
-    const chain = foldersUpFrom(folder).slice(0, -1);
+  /** Renaming a directory changes its parent's time. Directories such as /tmp change all the time, and are left out. */
+  private directoriesAbove(directory: string): TimedFile[] | undefined {
+    const chain = directoriesUpFrom(directory).slice(0, -1);
     const top = chain.findIndex((each) => existsSync(join(each, '.git')));
     const witnesses: TimedFile[] = [];
     for (const path of top < 0 ? chain : chain.slice(0, top + 1)) {
       const stats = lstatSync(path, { throwIfNoEntry: false });
       if (!stats?.isDirectory()) return undefined;
-      if (path === folder || stats.mode & STICKY_BIT) continue;
+      if (path === directory || stats.mode & STICKY_BIT) continue;
       if (this.isRecent(stats)) return undefined;
       witnesses.push({ path, stats });
     }

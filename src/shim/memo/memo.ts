@@ -24,15 +24,15 @@ export const MAX_MEMOS = 4000;
 const MAX_TIME_FILES = 16_000;
 
 /** Past the limit, drops the older half. A memo that loses a time file just misses. */
-function trim(folder: string, limit: number): void {
-  const names = readdirSync(folder);
+function trim(directory: string, limit: number): void {
+  const names = readdirSync(directory);
   if (names.length < limit) return;
   const files = names.flatMap((name) => {
-    const stats = lstatSync(join(folder, name), { throwIfNoEntry: false });
+    const stats = lstatSync(join(directory, name), { throwIfNoEntry: false });
     return stats?.isFile() ? [{ name, written: stats.ctimeMs }] : [];
   });
   files.sort((a, b) => a.written - b.written);
-  for (const { name } of files.slice(0, files.length >> 1)) rmSync(join(folder, name), { force: true });
+  for (const { name } of files.slice(0, files.length >> 1)) rmSync(join(directory, name), { force: true });
 }
 
 /** A memo needs no fsync, because a torn one is ignored. That, and its load time, rule out `writeAtomically`. */
@@ -49,24 +49,24 @@ function publish(path: string, text: string, prepare?: (temporary: string) => vo
 }
 
 /** Bash can compare a file's time only with another file's. Returns whether each such file is right. */
-function provideTimeFiles(folder: string, times: Set<number>): boolean {
+function provideTimeFiles(directory: string, times: Set<number>): boolean {
   // Node rounds down to microseconds, so aim a little past the mark.
   const secondsOf = (time: number): number => (time + 0.002) / 1000;
   const isRight = (time: number): boolean => {
-    const stats = statSync(join(folder, String(time)), { throwIfNoEntry: false });
+    const stats = statSync(join(directory, String(time)), { throwIfNoEntry: false });
     return stats !== undefined && Math.abs(stats.mtimeMs - time) < 0.005;
   };
   const missing = [...times].filter((time) => !isRight(time));
-  if (missing.length > 0) trim(folder, MAX_TIME_FILES);
+  if (missing.length > 0) trim(directory, MAX_TIME_FILES);
   for (const time of missing) {
-    publish(join(folder, String(time)), '', (file) => utimesSync(file, secondsOf(time), secondsOf(time)));
+    publish(join(directory, String(time)), '', (file) => utimesSync(file, secondsOf(time), secondsOf(time)));
   }
   return missing.every(isRight);
 }
 
-/** The memo is for one folder and one `-chdir`. Terragrunt's own flags may stand anywhere, so they rule a memo out. */
+/** The memo is for one directory and one `-chdir`. Terragrunt's own flags may stand anywhere, so they rule a memo out. */
 function sameCall({ shim, call }: LaunchRequest, cwd: string): string {
-  const chdir = call.folder === undefined ? '' : CHDIR_PREFIX + call.folder;
+  const chdir = call.directory === undefined ? '' : CHDIR_PREFIX + call.directory;
   const argumentTest = shim === 'terragrunt' ? NO_TERRAGRUNT_FLAGS : `$_tfx_chdir == ${bashQuote(chdir)}`;
   return `[[ . -ef ${bashQuote(cwd)} && $_tfx_shim == ${shim} && ${argumentTest} ]]`;
 }
@@ -78,11 +78,11 @@ export function saveMemo(
   request: LaunchRequest,
   options: Omit<CheckOptions, 'cwd' | 'configFile'>,
 ): void {
-  if (request.shim === 'terragrunt' && (request.call.folder ?? request.call.config) !== undefined) return;
-  const { view, cwd, paths } = plan.context;
-  view.read(packageFile('dist/build-id'));
-  view.program(process.execPath);
-  const checks = checksFor(view.observations, { ...options, cwd, configFile: paths.configFile });
+  if (request.shim === 'terragrunt' && (request.call.directory ?? request.call.config) !== undefined) return;
+  const { recorder, cwd, paths } = plan.context;
+  recorder.read(packageFile('dist/build-id'));
+  recorder.binary(process.execPath);
+  const checks = checksFor(recorder.observations, { ...options, cwd, configFile: paths.configFile });
   if (!checks) return;
 
   // One chain that ends in the answer: a memo that is cut short anywhere gives none.
@@ -90,15 +90,15 @@ export function saveMemo(
   const chain = [sameCall(request, cwd), '_tfx_times=$_tfx_memos/times', ...checks.commands, answer].join(
     ' &&\n',
   );
-  const folder = dirname(file);
+  const directory = dirname(file);
   try {
-    mkdirSync(dirname(folder), { recursive: true });
-    mkdirSync(join(folder, 'times'), { recursive: true, mode: 0o700 });
-    if (statSync(folder).uid !== process.geteuid?.()) return;
+    mkdirSync(dirname(directory), { recursive: true });
+    mkdirSync(join(directory, 'times'), { recursive: true, mode: 0o700 });
+    if (statSync(directory).uid !== process.geteuid?.()) return;
     // A rename over an existing file makes ext4 write to the disk at once.
     if (existsSync(file)) unlinkSync(file);
-    else trim(folder, MAX_MEMOS);
-    if (provideTimeFiles(join(folder, 'times'), checks.times)) publish(file, `{ ${chain}\n}\n`);
+    else trim(directory, MAX_MEMOS);
+    if (provideTimeFiles(join(directory, 'times'), checks.times)) publish(file, `{ ${chain}\n}\n`);
   } catch (error) {
     if (!errorCode(error)) throw error;
   }

@@ -1,25 +1,27 @@
 import { join } from 'node:path';
 import { warning } from '../../errors.js';
 import type { Finding } from '../../errors.js';
-import { pathFolders } from '../../resolve/path-binaries.js';
+import { pathDirectories } from '../../resolve/path-binaries.js';
 import type { Context } from '../../base/context.js';
 import type { ShimName } from '../../tools/index.js';
 import { chooseShell } from './shells.js';
 
 /** Why typing one of these names would not reach its shim, if it would not. */
 export function pathObstacles(context: Context, shims: readonly ShimName[]): Finding[] {
-  const { view, paths } = context;
-  const folders = pathFolders(context);
-  const ours = view.realpath(paths.shims) ?? paths.shims;
-  const position = folders.findIndex((folder) => (view.realpath(folder) ?? folder) === ours);
+  const { recorder, paths } = context;
+  const directories = pathDirectories(context);
+  const ours = recorder.realpath(paths.shims) ?? paths.shims;
+  const position = directories.findIndex((directory) => (recorder.realpath(directory) ?? directory) === ours);
   if (position < 0) return [warning('shims-not-on-path', `The shims in ${paths.shims} are not on PATH.`)];
 
   const endings = process.platform === 'win32' ? ['.exe', '.cmd', '.bat'] : [''];
   return shims.flatMap((shim) => {
-    const earlier = folders
+    const earlier = directories
       .slice(0, position)
-      .flatMap((folder) => endings.map((end) => join(folder, shim + end)));
-    const rival = earlier.find((path) => view.program(path) && view.realpath(path) !== join(ours, shim));
+      .flatMap((directory) => endings.map((end) => join(directory, shim + end)));
+    const rival = earlier.find(
+      (path) => recorder.binary(path) && recorder.realpath(path) !== join(ours, shim),
+    );
     const message = `The shims are not first on PATH: \`${shim}\` runs ${rival}.`;
     return rival ? [warning('shim-shadowed', message)] : [];
   });

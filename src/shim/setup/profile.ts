@@ -19,7 +19,7 @@ export function activationLines({ paths }: Context, shell: Shell): string[] {
       'invalid-setting',
       `${paths.shims} cannot be on PATH, since it holds "${delimiter}".`,
       {
-        hint: 'Set TFX_HOME to a folder without one.',
+        hint: 'Set TFX_HOME to a directory without one.',
       },
     );
   }
@@ -28,10 +28,10 @@ export function activationLines({ paths }: Context, shell: Shell): string[] {
 }
 
 /**
- * Windows has two PowerShells, each with its own folder in Documents, which OneDrive may have moved.
- * The one that is running puts the Modules in its folder first on PSModulePath.
+ * Windows has two PowerShells, each with its own directory in Documents, which OneDrive may have moved.
+ * The one that is running puts the Modules in its directory first on PSModulePath.
  */
-function windowsPowershellFolders({ env, paths }: Context): string[] {
+function windowsPowershellDirectories({ env, paths }: Context): string[] {
   const running = (env.PSModulePath ?? '')
     .split(';')
     .filter((path) => path.startsWith(paths.userHome) && /PowerShell.Modules$/i.test(path));
@@ -41,15 +41,15 @@ function windowsPowershellFolders({ env, paths }: Context): string[] {
 
 /** The files that may hold the block, the one to write first. */
 function profilesOf(context: Context, shell: Shell): string[] {
-  const { env, paths, view } = context;
+  const { env, paths, recorder } = context;
   const inHome = (name: string): string => join(paths.userHome, name);
   const configHome = env.XDG_CONFIG_HOME || inHome('.config');
-  const powershellFolders =
-    process.platform === 'win32' ? windowsPowershellFolders(context) : [join(configHome, 'powershell')];
+  const powershellDirectories =
+    process.platform === 'win32' ? windowsPowershellDirectories(context) : [join(configHome, 'powershell')];
   // macOS opens every terminal as a login shell, and bash then reads only the first of these that exists.
   const loginProfiles = ['.bash_profile', '.bash_login', '.profile'].map(inHome);
   const macProfiles = (): string[] => [
-    ...loginProfiles.filter((path) => view.kind(path) === 'file'),
+    ...loginProfiles.filter((path) => recorder.kind(path) === 'file'),
     ...loginProfiles,
   ];
   return {
@@ -57,18 +57,18 @@ function profilesOf(context: Context, shell: Shell): string[] {
     zsh: [join(env.ZDOTDIR || paths.userHome, '.zshrc'), inHome('.zshrc')],
     sh: [inHome('.profile')],
     fish: [join(configHome, 'fish', 'config.fish')],
-    powershell: powershellFolders.map((folder) => join(folder, 'Microsoft.PowerShell_profile.ps1')),
+    powershell: powershellDirectories.map((directory) => join(directory, 'Microsoft.PowerShell_profile.ps1')),
     cmd: [],
   }[shell.name];
 }
 
 /** Returns whether the file changed. */
 async function editProfile(
-  { view }: Context,
+  { recorder }: Context,
   path: string,
   change: (text: string) => string,
 ): Promise<boolean> {
-  const before = view.read(path) ?? Buffer.alloc(0);
+  const before = recorder.read(path) ?? Buffer.alloc(0);
   const decoded = decodeText(before);
   // Latin-1 keeps every byte of a profile that is not valid UTF-8.
   const isBytes = decoded.encoding === 'utf-8';
@@ -106,7 +106,7 @@ export async function addToProfile(
     const lines = [BEGIN, ...activationLines(context, shell), END, ''].join(lineEnd);
     const block = Buffer.from(lines).toString('latin1');
     if (BLOCK.test(text)) return text.replace(BLOCK, (old) => old.slice(0, old.indexOf(BEGIN)) + block);
-    return context.view.kind(path) === 'absent' ? block : text + lineEnd + block;
+    return context.recorder.kind(path) === 'absent' ? block : text + lineEnd + block;
   });
   return { path, changed };
 }

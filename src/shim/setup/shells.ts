@@ -8,20 +8,20 @@ import type { Environment } from '../../base/recorder.js';
 /** How to tell one shell to change its environment. */
 export interface Shell {
   name: 'bash' | 'zsh' | 'sh' | 'fish' | 'powershell' | 'cmd';
-  prependToPath(folder: string): string;
+  prependToPath(directory: string): string;
   setVariable(name: string, value: string): string;
   /** The command that applies `tfx env` to a running shell. */
   activation: string;
 }
 
 /** Git Bash spells C:\Users as /c/Users, and would split PATH at the colon. */
-function posixFolder(folder: string): string {
-  if (process.platform !== 'win32') return folder;
-  return folder.replaceAll('\\', '/').replace(/^(\w):/, (_, drive: string) => `/${drive.toLowerCase()}`);
+function posixDirectory(directory: string): string {
+  if (process.platform !== 'win32') return directory;
+  return directory.replaceAll('\\', '/').replace(/^(\w):/, (_, drive: string) => `/${drive.toLowerCase()}`);
 }
 
 const posix: Omit<Shell, 'name'> = {
-  prependToPath: (folder) => `export PATH=${shellQuote(posixFolder(folder))}:"$PATH"`,
+  prependToPath: (directory) => `export PATH=${shellQuote(posixDirectory(directory))}:"$PATH"`,
   setVariable: (name, value) => `export ${name}=${shellQuote(value)}`,
   activation: 'eval "$(tfx env)"',
 };
@@ -32,20 +32,20 @@ export const SHELLS: readonly Shell[] = [
   { name: 'sh', ...posix },
   {
     name: 'fish',
-    prependToPath: (folder) => `set -gx PATH ${fishQuote(folder)} $PATH`,
+    prependToPath: (directory) => `set -gx PATH ${fishQuote(directory)} $PATH`,
     setVariable: (name, value) => `set -gx ${name} ${fishQuote(value)}`,
     activation: 'tfx env --shell fish | source',
   },
   {
     name: 'powershell',
-    prependToPath: (folder) =>
-      `$env:PATH = ${powershellQuote(folder)} + [IO.Path]::PathSeparator + $env:PATH`,
+    prependToPath: (directory) =>
+      `$env:PATH = ${powershellQuote(directory)} + [IO.Path]::PathSeparator + $env:PATH`,
     setVariable: (name, value) => `$env:${name} = ${powershellQuote(value)}`,
     activation: 'tfx env --shell powershell | Out-String | Invoke-Expression',
   },
   {
     name: 'cmd',
-    prependToPath: (folder) => `set "PATH=${folder};%PATH%"`,
+    prependToPath: (directory) => `set "PATH=${directory};%PATH%"`,
     setVariable: (name, value) => `set "${name}=${value}"`,
     activation: `for /f "delims=" %l in ('tfx env --shell cmd') do @call %l`,
   },

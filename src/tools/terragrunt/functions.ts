@@ -2,29 +2,37 @@ import { dirname, join } from 'node:path';
 import { asText, scopeWithLocals } from '../../hcl/evaluate.js';
 import type { Scope } from '../../hcl/evaluate.js';
 import type { Body } from '../../hcl/syntax.js';
-import { foldersUpFrom, isRepositoryTop } from '../../base/directories.js';
-import type { View } from '../../base/recorder.js';
+import { directoriesUpFrom, isRepositoryTop } from '../../base/directories.js';
+import type { Recorder } from '../../base/recorder.js';
 import type { SourceFile } from '../source-file.js';
 
 /** In Terragrunt's order of preference. */
 export const TERRAGRUNT_FILES = ['terragrunt.hcl.json', 'terragrunt.hcl'];
 
-export function firstFile(view: View, folders: string[], names: string[]): string | undefined {
-  const paths = folders.flatMap((folder) => names.map((name) => join(folder, name)));
-  return paths.find((path) => view.kind(path) === 'file');
+export function firstFile(recorder: Recorder, directories: string[], names: string[]): string | undefined {
+  const paths = directories.flatMap((directory) => names.map((name) => join(directory, name)));
+  return paths.find((path) => recorder.kind(path) === 'file');
 }
 
 /**
  * A file's local values, and the functions that paths are usually made of. `get_env` is for values that
  * reach no message, and that are unlikely to be secret, since a memo keeps what it reads.
  */
-export function terragruntScope(view: View, unit: string, file: SourceFile, readsVariables = false): Scope {
+export function terragruntScope(
+  recorder: Recorder,
+  unit: string,
+  file: SourceFile,
+  readsVariables = false,
+): Scope {
   const locals = (): Body['attributes'] => file.body.blocks('locals').flatMap(({ body }) => body.attributes);
   return scopeWithLocals(locals, (name, args) => {
     const [first, fallback] = args.map(asText);
     switch (name) {
       case 'find_in_parent_folders':
-        return firstFile(view, foldersUpFrom(unit).slice(1), first ? [first] : TERRAGRUNT_FILES) ?? fallback;
+        return (
+          firstFile(recorder, directoriesUpFrom(unit).slice(1), first ? [first] : TERRAGRUNT_FILES) ??
+          fallback
+        );
       case 'get_terragrunt_dir':
       case 'get_original_terragrunt_dir':
         return unit;
@@ -32,9 +40,9 @@ export function terragruntScope(view: View, unit: string, file: SourceFile, read
         return dirname(file.path);
       case 'get_repo_root':
       case 'get_path_to_repo_root':
-        return foldersUpFrom(unit).find((folder) => isRepositoryTop(view, folder));
+        return directoriesUpFrom(unit).find((directory) => isRepositoryTop(recorder, directory));
       case 'get_env':
-        return readsVariables && first ? (view.variable(first) ?? fallback) : undefined;
+        return readsVariables && first ? (recorder.variable(first) ?? fallback) : undefined;
       case 'dirname':
         return first && dirname(first);
       default:

@@ -13,9 +13,9 @@ export const terragrunt: Tool = {
     index: 'https://api.github.com/repos/gruntwork-io/terragrunt/releases',
     downloads: 'https://github.com/gruntwork-io/terragrunt/releases/download/',
     repository: 'gruntwork-io/terragrunt',
-    mirrorFolder: '',
+    mirrorDirectory: '',
     indexName: 'api.json',
-    folderPrefix: 'v',
+    directoryPrefix: 'v',
     oldest: '0.18.1',
     checksumsName: () => 'SHA256SUMS',
     buildNames(_version, { os, arch }) {

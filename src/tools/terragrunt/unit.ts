@@ -5,8 +5,8 @@ import { asText, evaluate } from '../../hcl/evaluate.js';
 import type { Scope } from '../../hcl/evaluate.js';
 import { attributeOf } from '../../hcl/syntax.js';
 import type { Body } from '../../hcl/syntax.js';
-import { foldersUpFrom } from '../../base/directories.js';
-import type { View } from '../../base/recorder.js';
+import { directoriesUpFrom } from '../../base/directories.js';
+import type { Recorder } from '../../base/recorder.js';
 import { satisfies } from '../../version/constraint.js';
 import type { Requirement } from '../../project/module/requirements.js';
 import { orWarn, readSource } from '../source-file.js';
@@ -24,8 +24,8 @@ export interface TerragruntUnit {
   terragruntRequirements: Requirement[];
   /** Where it sets `terraform_binary`. `value` is undefined where it cannot be determined. */
   binary?: { value: string | undefined; file: string; line: number };
-  /** The real path of its `source`, where that is a folder on this machine. */
-  sourceFolder?: string;
+  /** The real path of its `source`, where that is a directory on this machine. */
+  sourceDirectory?: string;
   warnings: Finding[];
 }
 
@@ -35,22 +35,22 @@ function textOf(body: Body, name: string, scope: Scope): string | undefined {
 }
 
 /** Whether an include that cannot be followed may be hiding something that matters. */
-function mayHideSettings(view: View, unit: string): boolean {
-  const files = foldersUpFrom(unit)
+function mayHideSettings(recorder: Recorder, unit: string): boolean {
+  const files = directoriesUpFrom(unit)
     .slice(1)
-    .flatMap((folder) => view.list(folder, ['.hcl']).map((name) => join(folder, name)));
-  return files.some((path) => view.readIfMentions(path, SETTING_WORDS));
+    .flatMap((directory) => recorder.list(directory, ['.hcl']).map((name) => join(directory, name)));
+  return files.some((path) => recorder.readIfMentions(path, SETTING_WORDS));
 }
 
-function includedPaths(view: View, unit: string, file: SourceFile, warnings: Finding[]): string[] {
-  const scope = terragruntScope(view, unit, file, true);
+function includedPaths(recorder: Recorder, unit: string, file: SourceFile, warnings: Finding[]): string[] {
+  const scope = terragruntScope(recorder, unit, file, true);
   // The label is optional, which in JSON makes two shapes.
   const blocks = new Set([...file.body.blocks('include'), ...file.body.blocks('include', 1)]);
   return [...blocks].flatMap(({ body }) => {
     const attribute = attributeOf(body, 'path');
     if (!attribute || textOf(body, 'merge_strategy', scope) === 'no_merge') return [];
     const path = textOf(body, 'path', scope);
-    if (!path && orWarn([], () => mayHideSettings(view, unit))) {
+    if (!path && orWarn([], () => mayHideSettings(recorder, unit))) {
       const message =
         'tfx cannot work out this path, so it misses any terraform_binary or version constraint there.';
       warnings.push(warning('include-unknown', message, file.placeOf(attribute)));
@@ -59,37 +59,41 @@ function includedPaths(view: View, unit: string, file: SourceFile, warnings: Fin
   });
 }
 
-function binaryIn(view: View, unit: string, file: SourceFile): TerragruntUnit['binary'] {
-  const value = textOf(file.body, 'terraform_binary', terragruntScope(view, unit, file, true));
+function binaryIn(recorder: Recorder, unit: string, file: SourceFile): TerragruntUnit['binary'] {
+  const value = textOf(file.body, 'terraform_binary', terragruntScope(recorder, unit, file, true));
   return { value, ...file.placeOf(attributeOf(file.body, 'terraform_binary')!) };
 }
 
-function sourceFolderOf(view: View, unit: string, files: SourceFile[]): string | undefined {
+function sourceDirectoryOf(recorder: Recorder, unit: string, files: SourceFile[]): string | undefined {
   const blocks = files.flatMap((file) => file.body.blocks('terraform').map(({ body }) => ({ file, body })));
   const block = blocks.find(({ body }) => attributeOf(body, 'source'));
-  const source = block && textOf(block.body, 'source', terragruntScope(view, unit, block.file));
+  const source = block && textOf(block.body, 'source', terragruntScope(recorder, unit, block.file));
   if (!source || !(source.startsWith('.') || isAbsolute(source))) return undefined;
-  return view.realpath(resolve(unit, source));
+  return recorder.realpath(resolve(unit, source));
 }
 
-function unitFile(view: View, folder: string): string | undefined {
+function unitFile(recorder: Recorder, directory: string): string | undefined {
   const named =
-    view.variable(CONFIG_FLAG_VARIABLE) ?? view.variable('TG_CONFIG') ?? view.variable('TERRAGRUNT_CONFIG');
-  const path = named && resolve(folder, named);
-  return path && view.kind(path) === 'file' ? path : firstFile(view, [folder], TERRAGRUNT_FILES);
+    recorder.variable(CONFIG_FLAG_VARIABLE) ??
+    recorder.variable('TG_CONFIG') ??
+    recorder.variable('TERRAGRUNT_CONFIG');
+  const path = named && resolve(directory, named);
+  return path && recorder.kind(path) === 'file' ? path : firstFile(recorder, [directory], TERRAGRUNT_FILES);
 }
 
-/** Undefined where `folder` has no Terragrunt file. Never throws on a user's file. */
-export function readTerragruntUnit(view: View, folder: string): TerragruntUnit | undefined {
-  return view.once(`terragrunt ${folder}`, () => {
+/** Undefined where `directory` has no Terragrunt file. Never throws on a user's file. */
+export function readTerragruntUnit(recorder: Recorder, directory: string): TerragruntUnit | undefined {
+  return recorder.once(`terragrunt ${directory}`, () => {
     const warnings: Finding[] = [];
     const read = (path: string): SourceFile[] =>
-      [orWarn(warnings, () => readSource(view, path, [...SETTING_WORDS, 'include', 'source'])) ?? []].flat();
-    const path = orWarn(warnings, () => unitFile(view, folder));
+      [
+        orWarn(warnings, () => readSource(recorder, path, [...SETTING_WORDS, 'include', 'source'])) ?? [],
+      ].flat();
+    const path = orWarn(warnings, () => unitFile(recorder, directory));
     if (!path) return undefined;
     const own = read(path);
     const included = own.flatMap(
-      (file) => orWarn(warnings, () => includedPaths(view, folder, file, warnings)) ?? [],
+      (file) => orWarn(warnings, () => includedPaths(recorder, directory, file, warnings)) ?? [],
     );
     // The unit's own value beats an included one, and a later include beats an earlier one.
     const files = [...own, ...included.reverse().flatMap(read)];
@@ -101,7 +105,7 @@ export function readTerragruntUnit(view: View, folder: string): TerragruntUnit |
       if (!source) return [];
       const attribute = attributeOf(source.body, name)!;
       const found = orWarn(warnings, () =>
-        readConstraint(source, attribute, terragruntScope(view, folder, source)),
+        readConstraint(source, attribute, terragruntScope(recorder, directory, source)),
       );
       if (found?.problem) warnings.push(found.problem);
       if (!found?.written) return [];
@@ -110,8 +114,8 @@ export function readTerragruntUnit(view: View, folder: string): TerragruntUnit |
     };
     const chooser = fileWith('terraform_binary');
     return {
-      binary: chooser && orWarn(warnings, () => binaryIn(view, folder, chooser)),
-      sourceFolder: orWarn(warnings, () => sourceFolderOf(view, folder, files)),
+      binary: chooser && orWarn(warnings, () => binaryIn(recorder, directory, chooser)),
+      sourceDirectory: orWarn(warnings, () => sourceDirectoryOf(recorder, directory, files)),
       engineRequirements: requirementsFrom('terraform_version_constraint'),
       terragruntRequirements: requirementsFrom('terragrunt_version_constraint'),
       warnings,
