@@ -1,6 +1,7 @@
 import { accessSync, constants, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { errorCode, fileError, TfxError } from '../errors.js';
+import { remember } from './cache.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 export type FileKind = 'file' | 'directory' | 'other' | 'absent';
@@ -29,7 +30,8 @@ export class Recorder {
   private readonly record = new Map<string, Observation>();
   private readonly statsByPath = new Map<string, Stats | undefined>();
   private readonly bytesByPath = new Map<string, Buffer>();
-  private readonly derived = new Map<string, unknown>();
+  private readonly namesByPath = new Map<string, string[]>();
+  private readonly targetsByPath = new Map<string, string>();
 
   constructor(private readonly env: Environment) {}
 
@@ -77,7 +79,7 @@ export class Recorder {
   /** The names in a directory that end in one of `suffixes` and do not start with a dot, in byte order. */
   list(path: string, suffixes: readonly string[] = ['']): string[] {
     if (this.kind(path) !== 'directory') return [];
-    const all = this.once(`names ${path}`, () =>
+    const all = remember(this.namesByPath, path, () =>
       this.attempt(path, () => readdirSync(path)).sort(compareBytes),
     );
     const names = all.filter((name) => !name.startsWith('.') && suffixes.some((end) => name.endsWith(end)));
@@ -88,7 +90,9 @@ export class Recorder {
   /** The path with every link resolved, or undefined when nothing is there. */
   realpath(path: string): string | undefined {
     if (this.kind(path) === 'absent') return undefined;
-    const target = this.once(`realpath ${path}`, () => this.attempt(path, () => realpathSync.native(path)));
+    const target = remember(this.targetsByPath, path, () =>
+      this.attempt(path, () => realpathSync.native(path)),
+    );
     this.record.set(`realpath ${path}`, { type: 'realpath', path, target });
     return target;
   }
@@ -111,12 +115,6 @@ export class Recorder {
   /** Notes that the outcome rests on something that a memo cannot check, such as the network. */
   markUnrepeatable(): void {
     this.record.set('unrepeatable', { type: 'unrepeatable' });
-  }
-
-  /** Keeps what was worked out from this recorder, so that a module shared by many roots is parsed once. */
-  once<T>(key: string, compute: () => T): T {
-    if (!this.derived.has(key)) this.derived.set(key, compute());
-    return this.derived.get(key) as T;
   }
 
   private stat(path: string): Stats | undefined {

@@ -11,6 +11,7 @@ import { readPolicies, unknownKey } from './policies.js';
 import type { PolicyReading } from './policies.js';
 import { checkSetting, userConfig } from './settings.js';
 import type { SettingValue } from './settings.js';
+import { Cache } from '../base/cache.js';
 
 export const PROJECT_FILE = '.tfx.json';
 export const SETTINGS_FORMAT = 1;
@@ -44,8 +45,10 @@ function judgeProjectKey(entry: Entry): Finding | undefined {
   return warning('user-only-setting', message, entry);
 }
 
+const readings = new Cache<PolicyReading>();
+
 export function readProjectPolicies(recorder: Recorder, directory: string): PolicyReading {
-  return recorder.once(`survey ${directory}`, () =>
+  return readings.get(recorder, directory, () =>
     judgeFile(() => readEntries(recorder, join(directory, PROJECT_FILE)), judgeProjectKey),
   );
 }
@@ -54,7 +57,9 @@ export function readUserPolicies(context: Context): PolicyReading {
   const known = [...SETTINGS.map(({ key }) => key), ...SHARED_KEYS];
   const judgeKey = (entry: Entry): Finding | undefined =>
     findSetting(entry.key) ? undefined : unknownKey(entry, known);
-  return context.recorder.once('survey user config', () => judgeFile(() => userConfig(context), judgeKey));
+  return readings.get(context.recorder, context.paths.configFile, () =>
+    judgeFile(() => userConfig(context), judgeKey),
+  );
 }
 
 /** The engine that a directory's `.tfx.json` sets. Throws when it tries to set one and cannot be understood. */

@@ -4,6 +4,7 @@ import { TfxError } from '../errors.js';
 import type { Place } from '../errors.js';
 import { decodeText, lineFinder } from '../base/text.js';
 import type { Recorder } from '../base/recorder.js';
+import { Cache } from '../base/cache.js';
 
 /** One key of a settings file. `children` is there when its value is an object. */
 export interface Entry extends Required<Place> {
@@ -59,9 +60,11 @@ export function parseEntries(bytes: Buffer, file: string): Entry[] {
   return root ? entriesOf(root) : [];
 }
 
+const entriesByFile = new Cache<Entry[]>();
+
 /** The entries of a settings file; none if there is no such file. */
 export function readEntries(recorder: Recorder, file: string): Entry[] {
-  return recorder.once(`settings ${file}`, () => {
+  return entriesByFile.get(recorder, file, () => {
     const bytes = recorder.read(file);
     return bytes ? parseEntries(bytes, file) : [];
   });

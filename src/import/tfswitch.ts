@@ -20,7 +20,7 @@ function readSettings(context: Context): Record<string, unknown> {
 }
 
 function setting(context: Context, key: string): string | undefined {
-  const value = context.recorder.once('tfswitch settings', () => readSettings(context))[key];
+  const value = readSettings(context)[key];
   return typeof value === 'string' && value.trim() ? value.trim() : undefined;
 }
 

@@ -26,6 +26,7 @@ import { planRoot } from './root-plan.js';
 import type { RootOptions, RootPlan } from './root-plan.js';
 import { commit, recover } from '../project/journal/transaction.js';
 import { verifyRoot } from './verify.js';
+import { Cache } from '../base/cache.js';
 
 export type { ProviderChange };
 
@@ -141,6 +142,8 @@ async function obtainBinary(
   }
 }
 
+const binaries = new Cache<Promise<string | undefined>>();
+
 async function installAndVerify(
   context: Context,
   plans: RootPlan[],
@@ -153,7 +156,7 @@ async function installAndVerify(
     const { version } = plan;
     const program =
       version &&
-      (await context.recorder.once(`program ${version}`, () => obtainBinary(context, version, options)));
+      (await binaries.get(context.recorder, version, () => obtainBinary(context, version, options)));
     if (!options.verify) continue;
     if (!program) {
       throw new TfxError(

@@ -16,6 +16,7 @@ import { TERRAGRUNT_FILES } from '../tools/terragrunt/functions.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 import type { Recorder } from '../base/recorder.js';
 import { tofu } from '../tools/index.js';
+import { Cache } from '../base/cache.js';
 
 export interface RootCode {
   /** The root's own directory, and then that of the module which Terragrunt runs there. */
@@ -57,8 +58,10 @@ function findCode(recorder: Recorder, root: string): RootCode {
   return { tops: [own], warnings: [warning('module-not-installed', message, place)] };
 }
 
+const codeByRoot = new Cache<RootCode>();
+
 export function rootCode(recorder: Recorder, root: string): RootCode {
-  return recorder.once(`code ${root}`, () => findCode(recorder, root));
+  return codeByRoot.get(recorder, root, () => findCode(recorder, root));
 }
 
 /** What `read` finds from each of a root's tops. Nothing below a downloaded one is the project's to edit. */

@@ -15,6 +15,7 @@ import { isAtLeast, newestFirst } from '../version/version.js';
 import { traitsOf } from '../tools/engine-traits.js';
 import { hasFeature } from './compat/feature-uses.js';
 import type { FeatureUses } from './compat/feature-uses.js';
+import { Cache } from '../base/cache.js';
 
 /** The pin of a root whose `terraform` runs the target already. */
 export function standingPin(context: Context, target: Engine, directory: string): Spec | undefined {
@@ -23,12 +24,14 @@ export function standingPin(context: Context, target: Engine, directory: string)
   return request?.spec.kind === 'system' ? undefined : request?.spec;
 }
 
+const offers = new Cache<Promise<{ installed: string[]; released: string[] }>>();
+
 /** Newest first. Without an index, what is installed is all there is. */
 function versionsOnOffer(
   context: Context,
   target: Engine,
 ): Promise<{ installed: string[]; released: string[] }> {
-  return context.recorder.once(`on offer ${target.name}`, async () => {
+  return offers.get(context.recorder, target.name, async () => {
     const installed = newestFirst((await localCandidates(context, target)).map(({ version }) => version));
     try {
       return { installed, released: await releasedVersions(context, target, true) };

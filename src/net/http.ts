@@ -54,7 +54,7 @@ function redirectTarget(start: URL, from: URL, location: string): URL {
 
 async function sendOnce(context: Context, url: URL, start: URL, options: FetchOptions): Promise<Reply> {
   const chosenMs = Number(readSetting(context, 'timeout')?.value) * 1000 || undefined;
-  const userAgent = context.recorder.once('user agent', () => `tfx/${packageVersion()}`);
+  const userAgent = `tfx/${packageVersion()}`;
   const headers: Record<string, string> = { 'user-agent': userAgent, ...options.headers };
   const authorization =
     authorizationIn(url.origin === start.origin ? start : url) ?? options.authorize?.(url);

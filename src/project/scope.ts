@@ -1,6 +1,7 @@
 import { basename, dirname } from 'node:path';
 import type { Context } from '../base/context.js';
 import { directoriesUpFrom, isRepositoryTop } from '../base/directories.js';
+import { Cache } from '../base/cache.js';
 
 /** The directories whose pins and settings bear on one directory. */
 export interface Scope {
@@ -14,18 +15,20 @@ export interface Scope {
 
 export const DOWNLOAD_DIRECTORIES: readonly string[] = ['.terragrunt-cache', '.terraform'];
 
-const adoptions = ({ recorder }: Context): Map<string, string> =>
-  recorder.once('adoptions', () => new Map<string, string>());
+const adopted = new Cache<Map<string, string>>();
+const adoptions = ({ recorder }: Context): Map<string, string> => adopted.get(recorder, '', () => new Map());
 
 /** For downloaded code whose path does not show what it was downloaded for. */
 export function treatAsDownloadedFor(context: Context, directory: string, anchor: string): void {
   adoptions(context).set(directory, anchor);
 }
 
+const scopes = new Cache<Scope>();
+
 export function scopeOf(context: Context, start: string): Scope {
   const { recorder, paths } = context;
   const directory = adoptions(context).get(start) ?? start;
-  return recorder.once(`scope ${directory}`, () => {
+  return scopes.get(recorder, directory, () => {
     const download = directoriesUpFrom(directory).findLast((each) =>
       DOWNLOAD_DIRECTORIES.includes(basename(each)),
     );

@@ -5,6 +5,7 @@ import type { Context } from '../base/context.js';
 import type { LockEntry } from '../project/lockfile/parse.js';
 import { cachedHash, downloadAndHash, H1_HASH } from './package-hash.js';
 import type { ProviderPackage, ProviderVersion, Registry } from './registry.js';
+import { Cache } from '../base/cache.js';
 
 const COMMON_PLATFORMS = ['linux_amd64', 'linux_arm64', 'darwin_amd64', 'darwin_arm64', 'windows_amd64'];
 const PARALLEL_DOWNLOADS = 3;
@@ -36,6 +37,10 @@ interface Release {
   sample: ProviderPackage;
 }
 
+const releases = new Cache<Promise<Release>>();
+const unpackedByProvider = new Cache<Promise<string[]>>();
+const keyOf = ({ name, version }: ProviderVersion): string => `${name} ${version}`;
+
 /** Works out the hashes that a lock entry needs under the target's host. */
 export class HashSource {
   private readonly downloads = pLimit(PARALLEL_DOWNLOADS);
@@ -60,16 +65,14 @@ export class HashSource {
     const allStillSigned = [...oldSigned].every((hash) => signed.has(hash));
     if (allStillSigned && oldSigned.size === signed.size) return { differs: false };
 
-    const unpacked = await this.once('h1', entry, () => this.unpackedHashes(entry, release));
+    const unpacked = await unpackedByProvider.get(this.context.recorder, keyOf(entry), () =>
+      this.unpackedHashes(entry, release),
+    );
     // Unrelated providers share the hash of a manifest, so only that of a package is evidence.
     const zips = [...sums].filter(([file]) => file.endsWith('.zip')).map(([, sum]) => `zh:${sum}`);
     const isSameBuild = allStillSigned && [...zips, ...unpacked].some((hash) => entry.hashes.includes(hash));
     const hashes = [...signed, ...unpacked, ...(isSameBuild ? entry.hashes : [])];
     return { hashes, differs: !isSameBuild && entry.hashes.length > 0 };
-  }
-
-  private once<T>(what: string, { name, version }: ProviderVersion, compute: () => Promise<T>): Promise<T> {
-    return this.context.recorder.once(`provider ${what} ${name} ${version}`, compute);
   }
 
   private noBuild({ name, version }: ProviderVersion, platforms: string[]): TfxError {
@@ -93,7 +96,7 @@ export class HashSource {
       }
       throw this.noBuild(provider, platforms);
     };
-    return this.once('release', provider, () => this.providers(find));
+    return releases.get(this.context.recorder, keyOf(provider), () => this.providers(find));
   }
 
   private async unpackedHashes(provider: ProviderVersion, { platforms, sample }: Release): Promise<string[]> {

@@ -8,6 +8,7 @@ import { decodeText } from '../base/text.js';
 import type { Engine } from '../tools/index.js';
 import type { RegistryConfig } from './cli-config.js';
 import { traitsOf } from '../tools/engine-traits.js';
+import { Cache } from '../base/cache.js';
 
 export interface ProviderVersion {
   /** `namespace/type`. */
@@ -63,6 +64,12 @@ function parseReply(bytes: Buffer, url: URL): Reply {
   }
 }
 
+const services = new Cache<Promise<URL>>();
+
+const replies = new Cache<Promise<Reply | undefined>>();
+
+const signedSums = new Cache<Promise<Map<string, string>>>();
+
 export class Registry {
   constructor(
     private readonly context: Context,
@@ -113,7 +120,7 @@ export class Registry {
 
   private base(): Promise<URL> {
     const { registryHost } = this.engine;
-    return this.context.recorder.once(`registry ${registryHost}`, async () => {
+    return services.get(this.context.recorder, registryHost, async () => {
       const discovery = new URL(`https://${registryHost}/.well-known/terraform.json`);
       const { override } = this.config;
       if (!override)
@@ -134,7 +141,7 @@ export class Registry {
     const { token } = this.config;
     const authorize = ({ origin }: URL): string | undefined =>
       token && origin === url.origin ? `Bearer ${token}` : undefined;
-    return this.context.recorder.once(`registry ${url.href}`, async () => {
+    return replies.get(this.context.recorder, url.href, async () => {
       try {
         const { bytes, finalUrl } = await fetchDocument(this.context, url, { authorize });
         return parseReply(bytes, finalUrl);
@@ -167,7 +174,7 @@ export class Registry {
           hint: "Tell the provider's publisher, or whoever runs the registry.",
         },
       );
-    return context.recorder.once(`sums ${name} ${version} ${publicUrl(sumsUrl)}`, async () => {
+    return signedSums.get(context.recorder, `${name} ${version} ${publicUrl(sumsUrl)}`, async () => {
       const { bytes } = await fetchDocument(context, sumsUrl);
       if (armoured.length === 0) {
         const variable = traitsOf(engine).enforceSignatureVariable;

@@ -11,6 +11,7 @@ import { versionsAmong } from './listing.js';
 import { releaseSource } from './source.js';
 import type { ReleaseSource } from './source.js';
 import { publicUrl } from '../net/urls.js';
+import { Cache } from '../base/cache.js';
 
 const FRESH_FOR_MS = 60 * 60 * 1000;
 /** An older list is worth the full wait, or a slow server's would never be renewed. */
@@ -71,6 +72,8 @@ async function loadVersions(context: Context, tool: Tool, fresh: boolean): Promi
   }
 }
 
+const lists = new Cache<Promise<string[]>>();
+
 /**
  * Every release that tfx can install, newest first, prereleases too. The list is cached for an hour;
  * `fresh` asks the server regardless. When the server fails, a cached list of any age serves, with a notice.
@@ -81,7 +84,7 @@ export async function listReleases(
   { fresh = false }: { fresh?: boolean } = {},
 ): Promise<string[]> {
   context.recorder.markUnrepeatable();
-  const versions = await context.recorder.once(`releases ${tool.name} ${fresh}`, async () =>
+  const versions = await lists.get(context.recorder, `${tool.name} ${fresh}`, async () =>
     installable(tool, await loadVersions(context, tool, fresh)),
   );
   return [...versions];

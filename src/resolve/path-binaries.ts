@@ -6,6 +6,7 @@ import { isEngine, binaryName, terraform } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { identifyBinary } from './identify.js';
 import type { Candidate } from './resolution.js';
+import { Cache } from '../base/cache.js';
 
 // Another manager's shim reports one version here and another there, and may call ours in turn.
 const DISPATCHERS = /^(mise|rtx|asdf|aqua|aqua-proxy|tenv|hermit|proto-shim)(\.exe)?$/;
@@ -75,7 +76,9 @@ async function search(context: Context, tool: Tool): Promise<Candidate[]> {
   return found;
 }
 
+const found = new Cache<Promise<Candidate[]>>();
+
 /** The tool's own programs on PATH, in PATH's order. */
 export function binariesOnPath(context: Context, tool: Tool): Promise<Candidate[]> {
-  return context.recorder.once(`on path ${tool.name}`, () => search(context, tool));
+  return found.get(context.recorder, tool.name, () => search(context, tool));
 }

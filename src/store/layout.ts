@@ -3,6 +3,7 @@ import type { Context } from '../base/context.js';
 import { binaryName } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { newestFirst, parseVersion } from '../version/version.js';
+import { Cache } from '../base/cache.js';
 
 export const RECEIPT_FILE = 'receipt.json';
 /** An empty file in a version's directory, whose time is that of the version's last run. */
@@ -24,9 +25,11 @@ export function isInstalled(context: Context, tool: Tool, version: string): bool
   );
 }
 
+const installedByTool = new Cache<string[]>();
+
 /** Newest first. */
 export function installedVersions(context: Context, tool: Tool): string[] {
-  return context.recorder.once(`installed ${tool.name}`, () => {
+  return installedByTool.get(context.recorder, tool.name, () => {
     const names = context.recorder.list(join(context.paths.versions, tool.name));
     return newestFirst(
       names.filter((name) => parseVersion(name) === name && isInstalled(context, tool, name)),

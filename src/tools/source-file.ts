@@ -5,6 +5,7 @@ import { parseNative } from '../hcl/native.js';
 import type { Document } from '../hcl/syntax.js';
 import { decodeText, lineFinder } from '../base/text.js';
 import type { Recorder } from '../base/recorder.js';
+import { Cache } from '../base/cache.js';
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
@@ -23,6 +24,8 @@ function parseSource(path: string, bytes: Buffer): SourceFile {
   return { ...document, path, text, placeOf: ({ start }) => ({ file: path, line: lineAt(start) }) };
 }
 
+const parsedFiles = new Cache<SourceFile>();
+
 /** Undefined for a file that is absent or holds none of `words`. Throws when it is unreadable or too large. */
 export function readSource(
   recorder: Recorder,
@@ -34,7 +37,7 @@ export function readSource(
   const bytes = wanted
     ? recorder.readIfMentions(path, wanted, MAX_FILE_BYTES)
     : recorder.read(path, MAX_FILE_BYTES);
-  return bytes && recorder.once(`source ${path}`, () => parseSource(path, bytes));
+  return bytes && parsedFiles.get(recorder, path, () => parseSource(path, bytes));
 }
 
 /** Turns a file that cannot be read into a warning: the engine has the last word on it. */

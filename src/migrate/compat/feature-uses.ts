@@ -20,6 +20,7 @@ import { traitsOf } from '../../tools/engine-traits.js';
 import { blocks, FEATURES } from './features.js';
 import type { Feature } from './features.js';
 import { acrossCode, rootCode } from '../root-code.js';
+import { Cache } from '../../base/cache.js';
 
 export interface FeatureUse extends Place {
   feature: Feature;
@@ -104,12 +105,14 @@ function terragruntFindings({ recorder }: Context, directory: string, target: En
   ];
 }
 
+const scannedModules = new Cache<FeatureUses>();
+
 export function findFeatureUses(context: Context, directory: string, target: Engine): FeatureUses {
   const code = rootCode(context.recorder, directory);
   const treeOf = (top: string): ModuleTree => moduleTree(context.recorder, top, dialectOf(target));
   const trees = code.tops.map((top) => treeOf(top.directory));
   const usages = acrossCode(context.recorder, directory, (top) => treeOf(top).modules).map((module) =>
-    context.recorder.once(`usage ${target.name} ${module.directory}`, () =>
+    scannedModules.get(context.recorder, `${target.name} ${module.directory}`, () =>
       scanModule(context, module, target),
     ),
   );

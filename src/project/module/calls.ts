@@ -8,6 +8,7 @@ import type { Recorder } from '../../base/recorder.js';
 import type { Dialect } from './dialects.js';
 import { MODULE_WORDS, parseFiles, parseModule, testFiles, VERSION_WORDS } from './files.js';
 import type { SourceFile } from '../../tools/source-file.js';
+import { Cache } from '../../base/cache.js';
 
 export interface ModuleCall extends Required<Place> {
   /** Its part of a key in the engine's list of installed modules. */
@@ -33,8 +34,10 @@ function readCall(file: SourceFile, body: Body, scope: Scope): Partial<ModuleCal
 
 const hasSource = (call: Partial<ModuleCall>): call is ModuleCall => 'source' in call;
 
+const callsByModule = new Cache<ModuleCalls>();
+
 export function moduleCalls(recorder: Recorder, directory: string, dialect: Dialect): ModuleCalls {
-  return recorder.once(`calls ${dialect.families.join()} ${directory}`, () => {
+  return callsByModule.get(recorder, `${dialect.families.join()} ${directory}`, () => {
     const scope = scopeWithLocals(() =>
       parseModule(recorder, directory, dialect, ['locals']).files.flatMap(({ body }) =>
         body.blocks('locals').flatMap((block) => block.body.attributes),

@@ -6,6 +6,7 @@ import { ENGINES } from '../../tools/index.js';
 import { parseConstraint, satisfies } from '../../version/constraint.js';
 import { parseVersion } from '../../version/version.js';
 import type { ModuleCall } from './calls.js';
+import { Cache } from '../../base/cache.js';
 
 const MAX_MANIFEST_BYTES = 16 * 1024 * 1024;
 const MAX_KEY_LENGTH = 4096;
@@ -63,9 +64,11 @@ function readManifest(recorder: Recorder, file: string): Installed[] {
   }
 }
 
+const manifests = new Cache<DownloadedModules>();
+
 /** Throws when the engine's list is unreadable. */
 export function downloadedModules(recorder: Recorder, root: string): DownloadedModules {
-  return recorder.once(`downloaded ${root}`, () => {
+  return manifests.get(recorder, root, () => {
     const file = resolve(root, recorder.variable('TF_DATA_DIR') ?? '.terraform', 'modules', 'modules.json');
     const byKey = new Map(readManifest(recorder, file).map((record) => [record.Key, record]));
     const parents = new Set<string>();

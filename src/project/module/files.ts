@@ -4,6 +4,7 @@ import type { Recorder } from '../../base/recorder.js';
 import type { Dialect } from './dialects.js';
 import { orWarn, readSource } from '../../tools/source-file.js';
 import type { SourceFile } from '../../tools/source-file.js';
+import { Cache } from '../../base/cache.js';
 
 export interface ModuleFile {
   path: string;
@@ -36,10 +37,12 @@ function visibleFiles(
   });
 }
 
+const listings = new Cache<ModuleFile[]>();
+
 /** In the order in which they take effect: override files last. Throws when the directory is unreadable. */
 export function configurationFiles(recorder: Recorder, directory: string, dialect: Dialect): ModuleFile[] {
   const { families, overrideFamilies } = dialect;
-  return recorder.once(`configuration ${families.join()} ${overrideFamilies.join()} ${directory}`, () => {
+  return listings.get(recorder, `${families.join()} ${overrideFamilies.join()} ${directory}`, () => {
     const files = visibleFiles(recorder, directory, dialect, ENDINGS.configuration);
     const overrides = files.filter((file) => file.isOverride && overrideFamilies.includes(file.family));
     return [...files.filter((file) => !file.isOverride), ...overrides];
@@ -69,13 +72,15 @@ export function parseFiles(
   return { files, warnings };
 }
 
+const parsedModules = new Cache<ParsedFiles>();
+
 export function parseModule(
   recorder: Recorder,
   directory: string,
   dialect: Dialect,
   words?: readonly string[],
 ): ParsedFiles {
-  return recorder.once(`module ${dialect.families.join()} ${words?.join()} ${directory}`, () =>
+  return parsedModules.get(recorder, `${dialect.families.join()} ${words?.join()} ${directory}`, () =>
     parseFiles(recorder, () => configurationFiles(recorder, directory, dialect), words),
   );
 }

@@ -7,6 +7,7 @@ import type { Dialect } from './dialects.js';
 import { parseModule } from './files.js';
 import { moduleTree } from './tree.js';
 import type { SourceFile } from '../../tools/source-file.js';
+import { Cache } from '../../base/cache.js';
 
 /** One module's need of one provider. */
 export interface ProviderUse extends Required<Place> {
@@ -46,8 +47,10 @@ function providerOf({ labels, body }: Block): string | undefined {
   return reference ? reference.split(/[.[]/)[0] : labels[0]?.split('_')[0];
 }
 
+const usesByModule = new Cache<Use[]>();
+
 function usesIn(recorder: Recorder, directory: string, dialect: Dialect): Use[] {
-  return recorder.once(`providers ${dialect.families.join()} ${directory}`, () => {
+  return usesByModule.get(recorder, `${dialect.families.join()} ${directory}`, () => {
     const { files } = parseModule(recorder, directory, dialect);
     const byLocalName = new Map<string, Use>();
     for (const file of files) {

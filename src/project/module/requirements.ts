@@ -13,6 +13,7 @@ import { syntaxWarning } from '../../tools/source-file.js';
 import type { SourceFile } from '../../tools/source-file.js';
 import { readConstraint } from '../../tools/written-constraint.js';
 import type { ConstraintValue, WrittenConstraint } from '../../tools/written-constraint.js';
+import { Cache } from '../../base/cache.js';
 
 export { calledDirectories } from './tree.js';
 
@@ -45,8 +46,10 @@ interface FileConditions {
   warnings: Finding[];
 }
 
+const fileConditions = new Cache<FileConditions>();
+
 function conditionsIn(recorder: Recorder, file: SourceFile): FileConditions {
-  return recorder.once(`conditions ${file.path}`, () => {
+  return fileConditions.get(recorder, file.path, () => {
     const read = (blocks: Block[], name: string): Condition[] =>
       blocks.flatMap(({ body }) =>
         body.attributes.filter((it) => it.name === name).map((attribute) => readConstraint(file, attribute)),
@@ -67,13 +70,15 @@ function conditionsIn(recorder: Recorder, file: SourceFile): FileConditions {
   });
 }
 
+const moduleConditions = new Cache<{ conditions: Condition[]; warnings: Finding[] }>();
+
 /** The conditions that one module, without its children, sets on the releases of one dialect. */
 function conditionsOf(
   recorder: Recorder,
   directory: string,
   dialect: Dialect,
 ): { conditions: Condition[]; warnings: Finding[] } {
-  return recorder.once(`conditions ${dialect.id} ${directory}`, () => {
+  return moduleConditions.get(recorder, `${dialect.id} ${directory}`, () => {
     let required: Condition[][] = [];
     const others: Condition[][] = [];
     const warnings: Finding[] = [];
@@ -115,9 +120,11 @@ function requirementFrom(
   };
 }
 
+const rootRequirements = new Cache<Requirements>();
+
 /** What the module in `directory`, and all that it calls, asks of the engine. Never throws on a user's file. */
 export function readRequirements(recorder: Recorder, directory: string, engine: Engine): Requirements {
-  return recorder.once(`requirements ${engine.name} ${directory}`, () => {
+  return rootRequirements.get(recorder, `${engine.name} ${directory}`, () => {
     const uses = new Map<Condition, { dialects: Set<Dialect>; downloaded: boolean }>();
     const warnings: Finding[][] = [];
     // The newest first, so that the requirements that matter today lead a message.

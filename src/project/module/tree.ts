@@ -11,6 +11,7 @@ import type { DownloadedModules } from './downloaded-modules.js';
 import { moduleCalls, testCalls } from './calls.js';
 import type { ModuleCall, ModuleCalls } from './calls.js';
 import { orWarn } from '../../tools/source-file.js';
+import { Cache } from '../../base/cache.js';
 
 const MAX_CALL_DEPTH = 64;
 
@@ -110,9 +111,11 @@ export function calledDirectories(recorder: Recorder, directory: string): string
   return [...new Set(paths.flatMap((path) => orWarn([], () => recorder.realpath(path)) ?? []))];
 }
 
+const trees = new Cache<ModuleTree>();
+
 /** Every module that `init` would load for the root in `directory`, as far as it is on this machine. */
 export function moduleTree(recorder: Recorder, directory: string, dialect: Dialect): ModuleTree {
-  return recorder.once(`tree ${dialect.families.join()} ${dialect.readsTests} ${directory}`, () => {
+  return trees.get(recorder, `${dialect.families.join()} ${dialect.readsTests} ${directory}`, () => {
     const walk = new Walk(recorder, directory, dialect);
     const root: Caller = { directory, downloaded: false, key: '', ancestors: [] };
     walk.enter(root);

@@ -7,6 +7,7 @@ import { parseSpec } from '../../version/spec.js';
 import type { Spec } from '../../version/spec.js';
 import { miseToml, toolVersions, versionFile } from './formats.js';
 import type { PinFormat, PinValue } from './formats.js';
+import { Cache } from '../../base/cache.js';
 
 /** What one file says about one tool. It is not judged yet, so that `use` can replace a broken pin. */
 export interface Pin extends PinValue {
@@ -69,10 +70,12 @@ function readPin(
   return bytes && parsePin(bytes, file, format, tool);
 }
 
+const pins = new Cache<Pin | undefined>();
+
 /** A directory's pins for a tool, the one that counts first. Files are read only as far as the caller goes. */
 export function* pinsIn(recorder: Recorder, directory: string, tool: Tool): Generator<Pin, undefined> {
   for (const [name, format] of pinFiles(tool)) {
-    const pin = recorder.once(`pin ${tool.name} ${name} ${directory}`, () =>
+    const pin = pins.get(recorder, `${tool.name} ${name} ${directory}`, () =>
       readPin(recorder, directory, name, format, tool),
     );
     if (pin) yield pin;

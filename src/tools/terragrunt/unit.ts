@@ -13,6 +13,7 @@ import { orWarn, readSource } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
 import { firstFile, TERRAGRUNT_FILES, terragruntScope } from './functions.js';
 import { readConstraint } from '../written-constraint.js';
+import { Cache } from '../../base/cache.js';
 
 /** Carries Terragrunt's `--config` from its shim to the `tf` shim. */
 export const CONFIG_FLAG_VARIABLE = '_TFX_TERRAGRUNT_CONFIG';
@@ -81,9 +82,11 @@ function unitFile(recorder: Recorder, directory: string): string | undefined {
   return path && recorder.kind(path) === 'file' ? path : firstFile(recorder, [directory], TERRAGRUNT_FILES);
 }
 
+const units = new Cache<TerragruntUnit | undefined>();
+
 /** Undefined where `directory` has no Terragrunt file. Never throws on a user's file. */
 export function readTerragruntUnit(recorder: Recorder, directory: string): TerragruntUnit | undefined {
-  return recorder.once(`terragrunt ${directory}`, () => {
+  return units.get(recorder, directory, () => {
     const warnings: Finding[] = [];
     const read = (path: string): SourceFile[] =>
       [
