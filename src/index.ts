@@ -13,7 +13,7 @@ import type {
 import { LOCK_FILE } from './project/lockfile/engine.js';
 import { findingData, resolutionData } from './resolve/describe.js';
 import { policyFindings } from './resolve/policies.js';
-import { resolveShim, resolveTool } from './resolve/resolve.js';
+import { resolveShim, resolveTool } from './install/resolve.js';
 import { installRelease } from './store/install.js';
 import type { Context } from './base/context.js';
 import { decodeText } from './base/text.js';

@@ -14,6 +14,8 @@ export interface Context {
   recorder: Recorder;
   paths: Paths;
   report: Reporter;
+  /** A flag asks for no network, whatever the `offline` setting says. */
+  offline?: boolean;
 }
 
 export interface ContextOptions {

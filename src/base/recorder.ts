@@ -46,6 +46,11 @@ export class Recorder {
     return value || undefined;
   }
 
+  /** The value of the first of these that is set. */
+  firstVariable(names: readonly string[]): string | undefined {
+    return names.map((name) => this.variable(name)).find((value) => value !== undefined);
+  }
+
   /** Follows links, so a dangling one is absent. */
   kind(path: string): FileKind {
     const stats = this.stat(path);

@@ -4,7 +4,7 @@ import { unboundedProviders } from './unbounded-providers.js';
 import { foreignLockWarning } from '../resolve/engine.js';
 import { shimsUsedIn } from '../resolve/needs.js';
 import type { Resolution } from '../resolve/resolution.js';
-import { resolveShim } from '../resolve/resolve.js';
+import { resolveShim } from '../install/resolve.js';
 import type { Context } from '../base/context.js';
 import { isEngine } from '../tools/index.js';
 import { disagreeingPins, emptyPins, floatingPin } from './pins.js';

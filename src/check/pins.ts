@@ -4,7 +4,7 @@ import type { Finding } from '../errors.js';
 import { pinIn, pinsIn, specOf } from '../project/pins/pins.js';
 import type { Pin } from '../project/pins/pins.js';
 import { scopeOf } from '../project/scope.js';
-import { releasedVersions } from '../resolve/candidates.js';
+import { releasedVersions } from '../install/resolve.js';
 import { choosable, constraintsOn } from '../resolve/constraints.js';
 import type { Resolution } from '../resolve/resolution.js';
 import type { Context } from '../base/context.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Resolution } from '../resolve/resolve.js';
+import type { Resolution } from '../resolve/resolution.js';
 import type { Context } from '../base/context.js';
 import { decodeText } from '../base/text.js';
 import { writeAtomically } from '../base/write-file.js';

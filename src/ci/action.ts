@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Resolution } from '../resolve/resolve.js';
+import type { Resolution } from '../resolve/resolution.js';
 import { variableOf } from '../config/definitions.js';
 import { createContext } from '../base/context.js';
 import type { Context } from '../base/context.js';

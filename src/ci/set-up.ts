@@ -1,7 +1,7 @@
 import { distinctFindings, TfxError } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { findRoots } from '../project/roots.js';
-import type { Resolution } from '../resolve/resolve.js';
+import type { Resolution } from '../resolve/resolution.js';
 import { writeShims } from '../shim/setup/write.js';
 import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';

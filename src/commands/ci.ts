@@ -45,7 +45,7 @@ export const ciCommand: CommandDefinition<Options> = {
   ],
   async run(invocation) {
     const { args, options, output } = invocation;
-    const { failure, reportSetUp } = await import('../ci/report.js');
+    const { failure, reportSetUp } = await import('./shared/ci-report.js');
     const { findService } = await import('../ci/services.js');
     const { describeCache, setUpJob } = await import('../ci/set-up.js');
     const service = (): Service => findService(invocation.context.env, options.service);

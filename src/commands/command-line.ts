@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { packageVersion } from '../base/own-files.js';
+import { GLOBAL_OPTIONS } from './shared/command.js';
 import type { CommandDefinition, OptionDefinition } from './shared/command.js';
 import { COMMAND_GROUPS } from './index.js';
 import { table } from './shared/table.js';
@@ -11,12 +12,6 @@ export interface GlobalOptions {
 }
 
 export type Runner = (definition: CommandDefinition, args: string[], options: GlobalOptions) => Promise<void>;
-
-export const GLOBAL_OPTIONS: OptionDefinition[] = [
-  { flags: '-C <dir>', description: 'act as if started in this directory' },
-  { flags: '-q, --quiet', description: 'show no warnings or notices' },
-  { flags: '--json', description: 'report as JSON' },
-];
 
 const OVERVIEW: CommandDefinition['examples'] = [
   ['tfx setup --modify-profile', 'put the shims on PATH'],

@@ -17,7 +17,10 @@ export const completionCommand: CommandDefinition = {
   },
 };
 
-export const completeCommand: CommandDefinition<{ current?: string }> = {
+/** It is given the other commands, whose definitions say what may be typed. */
+export const completeCommandFor = (
+  commands: () => CommandDefinition[],
+): CommandDefinition<{ current?: string }> => ({
   name: '__complete',
   arguments: '[words...]',
   summary: 'List what may follow these words; for the completion scripts',
@@ -27,10 +30,10 @@ export const completeCommand: CommandDefinition<{ current?: string }> = {
   hidden: true,
   async run({ context, args, options, print }) {
     const { complete } = await import('./completion/complete.js');
-    const result = await complete(context, args, options.current ?? '');
+    const result = await complete(context, commands(), args, options.current ?? '');
     const lines = Array.isArray(result)
       ? result.map(({ word, note = '' }) => `${word}\t${note}`)
       : [`:${result}`];
     if (lines.length > 0) print(lines.join('\n'));
   },
-};
+});

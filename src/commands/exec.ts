@@ -1,5 +1,5 @@
 import { ensureInstalled } from '../install/ensure.js';
-import { resolveTool } from '../resolve/resolve.js';
+import { resolveTool } from '../install/resolve.js';
 import { parseCall, runsRegardless } from '../shim/launch/call.js';
 import { calledDirectory, contextFor, planFor, warningsFor } from '../shim/launch/launch-plan.js';
 import { parseToolAtSpec } from './shared/arguments.js';

@@ -7,7 +7,7 @@ export const githubActionCommand: CommandDefinition<{ cacheKey?: boolean }> = {
   examples: [['INPUT_TOFU_VERSION=1.9.x tfx github-action', 'as `tofu_version: 1.9.x` does']],
   hidden: true,
   async run(invocation) {
-    const { reportSetUp } = await import('../ci/report.js');
+    const { reportSetUp } = await import('./shared/ci-report.js');
     const { publishCacheKey, runAction } = await import('../ci/action.js');
     const { github } = await import('../ci/github.js');
     if (invocation.options.cacheKey) await publishCacheKey(invocation.context);

@@ -3,7 +3,7 @@ import { githubActionCommand } from './github-action.js';
 import { mirrorCommand } from './mirror.js';
 import { planSummaryCommand } from './plan-summary.js';
 import type { CommandDefinition } from './shared/command.js';
-import { completionCommand, completeCommand } from './completion.js';
+import { completionCommand, completeCommandFor } from './completion.js';
 import { configCommand } from './config.js';
 import { doctorCommand } from './doctor.js';
 import { envCommand } from './env.js';
@@ -42,6 +42,6 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     doctorCommand,
     pruneCommand,
     completionCommand,
-    completeCommand,
+    completeCommandFor(() => Object.values(COMMAND_GROUPS).flat()),
   ],
 };

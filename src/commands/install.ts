@@ -1,9 +1,8 @@
 import { TfxError } from '../errors.js';
 import { resolutionData } from '../resolve/describe.js';
 import { ensureInstalled, installEach } from '../install/ensure.js';
-import { resolveNeeds } from '../resolve/needs.js';
+import { resolveNeeds, resolveSpec, resolveTool } from '../install/resolve.js';
 import type { Resolution } from '../resolve/resolution.js';
-import { resolveSpec, resolveTool } from '../resolve/resolve.js';
 import type { Context } from '../base/context.js';
 import { parseToolAndSpec } from './shared/arguments.js';
 import type { ToolAndSpec } from './shared/arguments.js';

@@ -1,4 +1,4 @@
-import { releasedVersions } from '../resolve/candidates.js';
+import { releasedVersions } from '../install/resolve.js';
 import { acceptedBy, constraintsOn } from '../resolve/constraints.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';

@@ -1,7 +1,6 @@
-import { TfxError } from '../errors.js';
 import { reasonFor } from '../resolve/describe.js';
 import type { Resolution } from '../resolve/resolution.js';
-import { resolveTool } from '../resolve/resolve.js';
+import { answerForTool } from '../resolve/resolve.js';
 import { installedVersions, binaryPath } from '../store/layout.js';
 import type { Context } from '../base/context.js';
 import { requireTool, TOOLS } from '../tools/index.js';
@@ -17,11 +16,9 @@ const VERIFICATION_WORDS: Record<string, string> = {
 };
 
 /** A list of what is installed uses no network, and is not stopped by a broken pin. */
-function chosenHere(context: Context, tool: Tool): Promise<Resolution | undefined> {
-  const beforeIndex = (): never => {
-    throw new TfxError('not-installed', 'Nothing installed fits.');
-  };
-  return resolveTool(context, tool, context.cwd, { beforeIndex }).catch(() => undefined);
+async function chosenHere(context: Context, tool: Tool): Promise<Resolution | undefined> {
+  const answer = await answerForTool(context, tool, context.cwd).catch(() => undefined);
+  return answer?.kind === 'resolved' ? answer.resolution : undefined;
 }
 
 export const listCommand: CommandDefinition = {

@@ -6,7 +6,7 @@ import { foreignLockWarning } from '../resolve/engine.js';
 import { ensureInstalled } from '../install/ensure.js';
 import { planPin } from '../project/pins/edits.js';
 import type { Resolution } from '../resolve/resolution.js';
-import { resolveShim, resolveSpec, resolveTool } from '../resolve/resolve.js';
+import { resolveShim, resolveSpec, resolveTool } from '../install/resolve.js';
 import { writeUserSetting } from '../config/edit.js';
 import { pathProblems } from '../shim/setup/path-status.js';
 import { writeShims } from '../shim/setup/write.js';

@@ -1,6 +1,6 @@
 import { describeResolution, resolutionData } from '../resolve/describe.js';
 import type { Step } from '../resolve/resolution.js';
-import { resolveShim } from '../resolve/resolve.js';
+import { resolveShim } from '../install/resolve.js';
 import { parseShimName } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
 import { resolveEachRoot, showRoots } from './shared/each-root.js';

@@ -2,7 +2,7 @@ import { TfxError } from '../errors.js';
 import type { Place } from '../errors.js';
 import type { Context } from '../base/context.js';
 import { quoted } from '../base/text.js';
-import { findTool, isEngine } from '../tools/index.js';
+import { findTool, isEngine, SHIM_NAMES } from '../tools/index.js';
 import { findSetting, variableOf } from './definitions.js';
 import type { Setting, SettingKey } from './definitions.js';
 import { findEntry, readEntries } from './jsonc.js';
@@ -39,6 +39,12 @@ function normalise({ type, choices = [] }: Setting, text: string): string | { ex
     case 'engine': {
       const tool = findTool(word);
       return tool && isEngine(tool) ? tool.name : { expected: 'terraform or tofu' };
+    }
+    case 'shims': {
+      const names = word.split(/[\s,]+/).filter(Boolean);
+      const shims = SHIM_NAMES.filter((shim) => names.includes(shim));
+      const isSound = names.length > 0 && shims.length === new Set(names).size;
+      return isSound ? shims.join() : { expected: `some of ${SHIM_NAMES.join(', ')}` };
     }
     case 'seconds':
       return Number(text) > 0 && Number(text) <= 86_400 ? text : { expected: 'a number of seconds' };
@@ -99,6 +105,10 @@ export function readSetting(context: Context, key: SettingKey): SettingValue | u
 export function isSwitchedOn(context: Context, key: SettingKey, byDefault = false): boolean {
   const setting = readSetting(context, key);
   return setting ? setting.value === 'true' : byDefault;
+}
+
+export function isOffline(context: Context): boolean {
+  return context.offline || isSwitchedOn(context, 'offline');
 }
 
 /** Never throws: a broken setting must not stop the report about it. */

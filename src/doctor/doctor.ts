@@ -1,4 +1,4 @@
-import { isSwitchedOn } from '../config/settings.js';
+import { isOffline } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import { attempt } from './diagnosis.js';
 import type { Diagnosis } from './diagnosis.js';
@@ -34,7 +34,7 @@ export async function examine(context: Context): Promise<Examination[]> {
   for (const [name, examiner] of Object.entries(EXAMINERS)) {
     let isPartial = false;
     const found = await attempt(() => {
-      isPartial = examiner === examineSources && isSwitchedOn(context, 'offline');
+      isPartial = examiner === examineSources && isOffline(context);
       return examiner(context);
     });
     // One broken file stops many readers, and is reported once.

@@ -3,7 +3,7 @@ import { findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { LOCK_FILE, lockedEngine } from '../project/lockfile/engine.js';
 import type { FileEdit } from '../project/pins/edits.js';
-import { isSwitchedOn } from '../config/settings.js';
+import { isOffline } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import type { Engine } from '../tools/index.js';
 import { readRegistryConfig } from '../providers/cli-config.js';
@@ -82,7 +82,7 @@ export async function settleHashes(
     })),
   );
   if (keepHashes || jobs.length === 0) return findings;
-  if (isSwitchedOn(context, 'offline')) {
+  if (isOffline(context)) {
     for (const { move } of jobs) if (isRebuilt(move.entry.name)) move.hashes = [];
     return findings;
   }

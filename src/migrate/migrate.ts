@@ -9,7 +9,7 @@ import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 import { candidateFor } from '../resolve/candidates.js';
 import type { FileEdit } from '../project/pins/edits.js';
 import { versionVariable } from '../resolve/request.js';
-import { isSwitchedOn } from '../config/settings.js';
+import { isOffline } from '../config/settings.js';
 import { writeShims } from '../shim/setup/write.js';
 import { installRelease } from '../store/install.js';
 import { refreshed } from '../base/context.js';
@@ -84,7 +84,8 @@ async function workingContext(context: Context, options: LockMigrationOptions): 
   const cleared = Object.fromEntries(overruling.map((name) => [name, undefined]));
   return refreshed({
     ...context,
-    env: { ...context.env, ...cleared, ...(options.offline && { TFX_OFFLINE: '1' }) },
+    env: { ...context.env, ...cleared },
+    offline: options.offline,
   });
 }
 
@@ -130,8 +131,7 @@ async function obtainBinary(
   try {
     return (await installRelease(context, options.engine, version)).path;
   } catch (error) {
-    if (!(error instanceof TfxError) || !isSwitchedOn(context, 'offline') || error.code !== 'offline')
-      throw error;
+    if (!(error instanceof TfxError) || !isOffline(context) || error.code !== 'offline') throw error;
     context.report.warn(
       warning(
         'not-installed',

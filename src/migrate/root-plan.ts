@@ -5,7 +5,7 @@ import type { Finding } from '../errors.js';
 import { dialectOf } from '../project/module/dialects.js';
 import { LOCK_FILE, lockedEngine } from '../project/lockfile/engine.js';
 import { readRequirements } from '../project/module/requirements.js';
-import type { Requirement } from '../project/module/requirements.js';
+import type { Requirement } from '../tools/written-constraint.js';
 import { constraintsOn, refusalsOf } from '../resolve/constraints.js';
 import { chooseEngine } from '../resolve/engine.js';
 import { planPin } from '../project/pins/edits.js';

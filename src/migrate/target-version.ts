@@ -1,11 +1,12 @@
 import { findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import type { Requirement } from '../project/module/requirements.js';
-import { localCandidates, releasedVersions } from '../resolve/candidates.js';
+import type { Requirement } from '../tools/written-constraint.js';
+import { localCandidates } from '../resolve/candidates.js';
+import { releasedVersions } from '../install/resolve.js';
 import { refusalsOf } from '../resolve/constraints.js';
 import { chooseEngine } from '../resolve/engine.js';
 import { findRequest } from '../resolve/request.js';
-import { isSwitchedOn } from '../config/settings.js';
+import { isOffline } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import { quoted } from '../base/text.js';
 import type { Engine } from '../tools/index.js';
@@ -74,7 +75,7 @@ export async function chooseVersion(context: Context, target: Engine, wishes: Wi
   const { spec, usage, requirements } = wishes;
   if (spec.kind === 'exact') return spec.version;
   const { installed, released } = await versionsOnOffer(context, target);
-  const preferred = wishes.preferInstalled || isSwitchedOn(context, 'offline') ? installed : [];
+  const preferred = wishes.preferInstalled || isOffline(context) ? installed : [];
   const features = [...new Set(usage.uses.map(({ feature }) => feature))];
   // A constraint is a smaller obstacle than any feature, since `--fix` removes it.
   const obstacles = (version: string): number =>

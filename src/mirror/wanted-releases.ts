@@ -1,25 +1,20 @@
-import { join } from 'node:path';
 import { TfxError } from '../errors.js';
 import { findRoots } from '../project/roots.js';
-import { resolveNeeds } from '../resolve/needs.js';
-import { resolveSpec } from '../resolve/resolve.js';
+import { resolveNeeds, resolveSpec } from '../install/resolve.js';
 import type { Wanted } from './copy-release.js';
-import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';
+import type { Tool } from '../tools/index.js';
 import { ANY_STABLE } from '../version/spec.js';
-import { parseToolAtSpec } from '../commands/shared/arguments.js';
-
-/** A mirror serves other machines, so what happens to be installed on this one must not count. */
-function withNothingInstalled(context: Context): Context {
-  const blank = refreshed({ ...context, env: { ...context.env, TFX_PATH_BINARIES: 'false' } });
-  return { ...blank, paths: { ...context.paths, versions: join(context.paths.versions, '.none') } };
-}
+import type { Spec } from '../version/spec.js';
 
 /** The releases that `tool@spec` arguments name, and under -r those that each root needs. */
-export async function wantedReleases(outer: Context, specs: string[], recursive: boolean): Promise<Wanted[]> {
-  const context = withNothingInstalled(outer);
+export async function wantedReleases(
+  context: Context,
+  named: { tool: Tool; spec?: Spec }[],
+  recursive: boolean,
+): Promise<Wanted[]> {
   const wanted: Wanted[] = [];
-  for (const { tool, spec = ANY_STABLE } of specs.map(parseToolAtSpec)) {
+  for (const { tool, spec = ANY_STABLE } of named) {
     if (spec.kind === 'system') {
       throw new TfxError('usage', '"system" is no release, so it cannot be mirrored.', {
         hint: 'Name a version.',
@@ -28,7 +23,8 @@ export async function wantedReleases(outer: Context, specs: string[], recursive:
     wanted.push(await resolveSpec(context, tool, spec, context.cwd, { narrow: false }));
   }
   for (const root of recursive ? await findRoots(context, context.cwd) : []) {
-    for (const resolution of await resolveNeeds(context, root)) {
+    // A mirror serves other machines, so what happens to be installed on this one must not count.
+    for (const resolution of await resolveNeeds(context, root, { ignoreInstalled: true })) {
       for (const finding of resolution.warnings) context.report.warn(finding);
       if (!resolution.external) wanted.push(resolution);
     }

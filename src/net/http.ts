@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { TfxError } from '../errors.js';
-import { isSwitchedOn, readSetting } from '../config/settings.js';
+import { isOffline, readSetting } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import { packageVersion } from '../base/own-files.js';
 import { FetchError, mayBeAbsent, networkError, statusError } from './http-errors.js';
@@ -81,7 +81,7 @@ export async function request(
     if (reply) return { ...reply, finalUrl: start };
     throw new FetchError('not-found', start, 'there is no such file', { hint: 'Check the path.' });
   }
-  if (isSwitchedOn(context, 'offline')) {
+  if (isOffline(context)) {
     throw new TfxError('offline', `Cannot fetch ${publicUrl(start)}: tfx is set to work offline.`, {
       hint: 'Unset TFX_OFFLINE (or `offline` in your config), or use a file: mirror.',
     });

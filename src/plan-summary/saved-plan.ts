@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { fileError, TfxError } from '../errors.js';
 import { ensureInstalled } from '../install/ensure.js';
-import { resolveShim } from '../resolve/resolve.js';
+import { resolveShim } from '../install/resolve.js';
 import type { Context } from '../base/context.js';
 import { readPlanJson } from './plan-json.js';
 import type { PlanReading } from './plan-json.js';

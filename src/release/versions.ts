@@ -96,3 +96,9 @@ export async function cachedReleases(context: Context, tool: Tool): Promise<stri
   const path = cachePath(context, tool, releaseSource(context, tool));
   return installable(tool, (path ? await readCache(path) : undefined)?.versions ?? []);
 }
+
+/** What can be known with no network: the cached list, however old, or that of a file: mirror. */
+export function releasesOnDisk(context: Context, tool: Tool): Promise<string[]> {
+  const isCached = cachePath(context, tool, releaseSource(context, tool)) !== undefined;
+  return isCached ? cachedReleases(context, tool) : listReleases(context, tool);
+}

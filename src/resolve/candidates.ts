@@ -32,10 +32,3 @@ export async function candidateFor(context: Context, tool: Tool, version: string
   if (own.installed) return own;
   return (await externalCandidates(context, tool)).find((each) => each.version === version) ?? own;
 }
-
-/** Every release, newest first. The code that fetches them loads only now. */
-export async function releasedVersions(context: Context, tool: Tool, fresh = false): Promise<string[]> {
-  context.recorder.markUnrepeatable();
-  const { listReleases } = await import('../release/versions.js');
-  return listReleases(context, tool, { fresh });
-}

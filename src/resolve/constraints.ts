@@ -1,6 +1,5 @@
-import type { Finding } from '../errors.js';
 import { readRequirements } from '../project/module/requirements.js';
-import type { Requirement } from '../project/module/requirements.js';
+import type { Requirement, Requirements } from '../tools/written-constraint.js';
 import { scopeOf } from '../project/scope.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 import type { Context } from '../base/context.js';
@@ -11,17 +10,12 @@ import { plausibleVersions } from '../version/possible.js';
 import type { RangeSpec } from '../version/spec.js';
 import { isAtLeast } from '../version/version.js';
 
-export interface Constraints {
-  requirements: Requirement[];
-  warnings: Finding[];
-}
-
-/** What a directory's module and its Terragrunt file ask of a tool. */
-export function constraintsOn(context: Context, tool: Tool, directory: string): Constraints {
+/** What a directory's module and its tools' own files ask of a tool. */
+export function constraintsOn(context: Context, tool: Tool, directory: string): Requirements {
   const { anchor } = scopeOf(context, directory);
+  if (!isEngine(tool))
+    return tool.ownRequirements?.(context.recorder, anchor) ?? { requirements: [], warnings: [] };
   const unit = readTerragruntUnit(context.recorder, anchor);
-  const unitWarnings = unit?.warnings ?? [];
-  if (!isEngine(tool)) return { requirements: unit?.terragruntRequirements ?? [], warnings: unitWarnings };
   // Terragrunt runs the engine in a copy of the source, with the unit's own files laid over it.
   const directories =
     directory === anchor && unit?.sourceDirectory ? [directory, unit.sourceDirectory] : [directory];
@@ -31,7 +25,7 @@ export function constraintsOn(context: Context, tool: Tool, directory: string): 
       ...modules.flatMap(({ requirements }) => requirements),
       ...(unit?.engineRequirements ?? []),
     ],
-    warnings: [...modules.flatMap(({ warnings }) => warnings), ...unitWarnings],
+    warnings: [...modules.flatMap(({ warnings }) => warnings), ...(unit?.warnings ?? [])],
   };
 }
 

@@ -1,17 +1,14 @@
-import { TfxError } from '../errors.js';
 import { acceptedBy, constraintsOn } from './constraints.js';
 import { chooseEngine } from './engine.js';
 import { shimsUsedIn, usesTool } from './needs.js';
 import { findDefault, findRequest, versionVariable } from './request.js';
-import { resolveTool } from './resolve.js';
+import { answerForTool } from './resolve.js';
 import { variableOf } from '../config/definitions.js';
 import { installedVersions } from '../store/layout.js';
 import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
-
-const NEEDS_INDEX = 'needs-index';
 
 /** A variable hides a pin or a default only in this shell, so what another shell would run counts too. */
 export function inAnyShell(context: Context, tool: Tool): Context[] {
@@ -43,18 +40,10 @@ export async function neededVersion(
   directory: string,
 ): Promise<string | undefined> {
   if (!isUsedIn(context, tool, directory)) return undefined;
-  const beforeIndex = (): never => {
-    throw new TfxError(NEEDS_INDEX, 'Only the index can tell.');
-  };
-  try {
-    return (await resolveTool(context, tool, directory, { beforeIndex })).version;
-  } catch (error) {
-    if (!(error instanceof TfxError) || error.code !== NEEDS_INDEX) throw error;
-    // As with `min-required`: if the index's answer is installed, it is the best that is.
-    const accepted = acceptedBy(
-      constraintsOn(context, tool, directory).requirements,
-      installedVersions(context, tool),
-    );
-    return matchSpec(findRequest(context, tool, directory)?.spec ?? ANY_STABLE, accepted)[0];
-  }
+  const answer = await answerForTool(context, tool, directory);
+  if (answer.kind !== 'needs-index') return answer.resolution.version;
+  // As with `min-required`: if the index's answer is installed, it is the best that is.
+  const { requirements } = constraintsOn(context, tool, directory);
+  const accepted = acceptedBy(requirements, installedVersions(context, tool));
+  return matchSpec(findRequest(context, tool, directory)?.spec ?? ANY_STABLE, accepted)[0];
 }

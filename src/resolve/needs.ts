@@ -2,12 +2,10 @@ import { basename } from 'node:path';
 import { scopeOf } from '../project/scope.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 import type { Context } from '../base/context.js';
-import { ENGINES, otherEngine, terragrunt } from '../tools/index.js';
+import { COMPANIONS, ENGINES, otherEngine } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
 import { chooseEngine } from './engine.js';
 import { findRequest } from './request.js';
-import type { Resolution } from './resolution.js';
-import { resolveShim } from './resolve.js';
 
 function engineShims(context: Context, directory: string): ShimName[] {
   const { engine, requested } = chooseEngine(context, directory, true);
@@ -18,15 +16,13 @@ function engineShims(context: Context, directory: string): ShimName[] {
 
 /** The shims that a directory is meant to be used with. The first stands for its engine. */
 export function shimsUsedIn(context: Context, directory: string): ShimName[] {
-  const unit = readTerragruntUnit(context.recorder, scopeOf(context, directory).anchor);
+  const { anchor } = scopeOf(context, directory);
+  const unit = readTerragruntUnit(context.recorder, anchor);
   const named = ENGINES.find(({ name }) => name === unit?.binary?.value);
-  const shims = named ? [named.name] : engineShims(context, directory);
-  return unit || findRequest(context, terragrunt, directory) ? [...shims, 'terragrunt'] : shims;
-}
-
-/** What a directory needs installed: its engine first, and Terragrunt where that is used. */
-export function resolveNeeds(context: Context, directory: string): Promise<Resolution[]> {
-  return Promise.all(shimsUsedIn(context, directory).map((shim) => resolveShim(context, shim, directory)));
+  const companions = COMPANIONS.filter(
+    (tool) => tool.isUsedIn?.(context.recorder, anchor) || findRequest(context, tool, directory),
+  );
+  return [...(named ? [named.name] : engineShims(context, directory)), ...companions.map(({ name }) => name)];
 }
 
 /** Whether a tool is the directory's engine, or something there asks for a version of it. */

@@ -1,5 +1,5 @@
 import { TfxError } from '../errors.js';
-import type { Requirement } from '../project/module/requirements.js';
+import type { Requirement } from '../tools/written-constraint.js';
 import { displayPlace } from '../base/reporter.js';
 import { quoted } from '../base/text.js';
 import { isEngine } from '../tools/index.js';

@@ -1,4 +1,4 @@
-import type { Finding, Place } from '../errors.js';
+import type { Finding, Place, TfxError } from '../errors.js';
 import type { Tool } from '../tools/index.js';
 import type { Spec } from '../version/spec.js';
 
@@ -41,3 +41,22 @@ export interface Resolution extends Candidate {
   warnings: Finding[];
   steps: Step[];
 }
+
+/** The resolver cannot go on without the list of a tool's releases. */
+export interface NeedsIndex {
+  kind: 'needs-index';
+  tool: Tool;
+  /** A cached list will not do. */
+  fresh: boolean;
+}
+
+/** The version is settled, but is not on this machine. */
+export interface NeedsInstall {
+  kind: 'needs-install';
+  resolution: Resolution;
+}
+
+export type Answer = { kind: 'resolved'; resolution: Resolution } | NeedsInstall | NeedsIndex;
+
+/** The caller's reply to `NeedsIndex`: the releases, newest first, or why they cannot be had. */
+export type IndexReply = { versions: readonly string[] } | { error: TfxError };

@@ -1,6 +1,6 @@
 import { TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import type { Requirement } from '../project/module/requirements.js';
+import type { Requirement } from '../tools/written-constraint.js';
 import type { Context } from '../base/context.js';
 import { displayPlace } from '../base/reporter.js';
 import type { Tool } from '../tools/index.js';
@@ -9,7 +9,7 @@ import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import type { RangeSpec, Spec } from '../version/spec.js';
 import { candidateFor, localCandidates, storeCandidate } from './candidates.js';
 import { choosable, couldFit, refusalsOf } from './constraints.js';
-import { describeSource, noFitError } from './no-fit.js';
+import { describeSource } from './no-fit.js';
 import { binariesOnPath } from './path-binaries.js';
 import { findDefault } from './request.js';
 import type { Candidate, Request, Source, Step } from './resolution.js';
@@ -20,8 +20,10 @@ export interface Search {
   tool: Tool;
   directory: string;
   requirements: Requirement[];
-  /** Asks the index. */
-  releases: () => Promise<string[]>;
+  /** The index. Until the caller has supplied it, it reads as empty, and the search's result is dropped. */
+  releases: () => readonly string[];
+  /** Choose as if this machine held no version. */
+  ignoreInstalled: boolean;
   /** Take the best release, and tfx's own copy of it, whatever is on this machine. */
   preferIndex: boolean;
   steps: Step[];
@@ -69,14 +71,17 @@ async function bestLocal(search: Search, spec: RangeSpec): Promise<Candidate | u
   return fits ? local.find(({ version }) => version === best) : undefined;
 }
 
-function copyOf({ context, tool, preferIndex }: Search, version: string): Promise<Candidate> | Candidate {
-  return preferIndex ? storeCandidate(context, tool, version) : candidateFor(context, tool, version);
+const looksLocally = (search: Search): boolean => !search.preferIndex && !search.ignoreInstalled;
+
+function copyOf(search: Search, version: string): Promise<Candidate> | Candidate {
+  const { context, tool } = search;
+  return looksLocally(search) ? candidateFor(context, tool, version) : storeCandidate(context, tool, version);
 }
 
 async function bestInRange(search: Search, spec: RangeSpec): Promise<Candidate | undefined> {
-  const local = search.preferIndex ? undefined : await bestLocal(search, spec);
+  const local = looksLocally(search) ? await bestLocal(search, spec) : undefined;
   if (local) return local;
-  const [best] = matchSpec(spec, choosable(search.requirements, await search.releases()));
+  const [best] = matchSpec(spec, choosable(search.requirements, search.releases()));
   note(
     search,
     'release index',
@@ -95,8 +100,7 @@ async function candidateOf(search: Search, spec: Spec): Promise<Candidate | unde
 /** A default that the module plainly shuts out is no reason to ask the index. */
 async function defaultCandidate(search: Search, spec: Spec): Promise<Candidate | undefined> {
   if (spec.kind !== 'range' || spec.prereleases !== 'never') return candidateOf(search, spec);
-  const releases = async (): Promise<string[]> =>
-    couldFit(spec, search.requirements) ? search.releases() : [];
+  const releases = (): readonly string[] => (couldFit(spec, search.requirements) ? search.releases() : []);
   return bestInRange({ ...search, releases }, spec);
 }
 
@@ -151,8 +155,10 @@ async function selectRequested(search: Search, request: Request): Promise<Select
   return candidate && { ...candidate, source: request.source };
 }
 
-/** Throws `no-version-fits` when nothing does. */
-export async function selectVersion(search: Search, request: Request | undefined): Promise<Selection> {
+export async function selectVersion(
+  search: Search,
+  request: Request | undefined,
+): Promise<Selection | undefined> {
   const attempt = (current: Search): Promise<Selection | undefined> =>
     request ? selectRequested(current, request) : selectUnpinned(current);
   const selection = await attempt(search);
@@ -170,7 +176,7 @@ export async function selectVersion(search: Search, request: Request | undefined
       return relaxed;
     }
   }
-  throw noFitError(search.tool, request, search.requirements, await search.releases(), search.context.cwd);
+  return undefined;
 }
 
 /** For commands that the engine runs whatever the constraints say: the nearest thing on this machine. */

@@ -15,7 +15,7 @@ import { execScript, warningText } from './launch/run-script.js';
 import { SHIM_FORMAT } from './setup/format.js';
 
 // A POSIX shim asks in up to three passes. "first" may not use the network, and ends with this status if it
-// would. Then "fetch" downloads and warns, and "last" answers from what is on disk.
+// would. Then "fetch" downloads and warns, and "last" answers in silence.
 const NEEDS_NETWORK_STATUS = 75;
 
 // `shell` is "bash" and its major version, "sh", or "none" where this process must run the program.
@@ -37,7 +37,6 @@ function droppedVariables(): string[] {
 }
 
 function prepareForNetwork(context: Context, isSilent: boolean): void {
-  if (pass === 'first') process.exit(NEEDS_NETWORK_STATUS);
   // A signal sent to the shim alone must end the download too.
   const parent = process.ppid;
   setInterval(() => process.ppid === parent || process.exit(1), 100).unref();
@@ -54,18 +53,21 @@ async function launch(): Promise<void> {
   }
   cwd = workingDirectory();
   const call = parseCall(shim as ShimName, args);
-  const options = { env: pass === 'last' ? { ...env, TFX_OFFLINE: 'true' } : env, cwd, defaultHome: home };
-  const context = contextFor(createContext(options), shim as ShimName, call);
+  const context = contextFor(createContext({ env, cwd, defaultHome: home }), shim as ShimName, call);
   const isProbe = call.asksVersion && !process.stderr.isTTY;
   const isSilent = isProbe || pass === 'last';
-  let isPrepared = false;
-  const beforeNetwork = (): void => {
-    if (!isPrepared) prepareForNetwork(context, isSilent);
-    isPrepared = true;
-  };
-  const request: LaunchRequest = { shim: shim as ShimName, call, isProbe, beforeNetwork };
+  const request: LaunchRequest = { shim: shim as ShimName, call, isProbe };
 
-  const plan = await planLaunch(context, request);
+  let plan = await planLaunch(context, request);
+  if (plan.kind !== 'plan') {
+    if (pass === 'first') {
+      process.exitCode = NEEDS_NETWORK_STATUS;
+      return;
+    }
+    prepareForNetwork(context, isSilent);
+    const { fetchAndPlan } = await import('./launch/fetch-and-plan.js');
+    plan = await fetchAndPlan(context, request, plan, pass === 'last');
+  }
   const warnings = isSilent ? [] : warningsFor(plan, call);
   if (warnings.length > 0) process.stderr.write(warningText(warnings, cwd));
 

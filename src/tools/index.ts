@@ -4,16 +4,19 @@ import { quoted } from '../base/text.js';
 import { terraform } from './terraform.js';
 import { terragrunt } from './terragrunt/record.js';
 import { tofu } from './tofu.js';
-import type { Engine, Tool } from './tool.js';
+import type { Engine, Tool, ToolName } from './tool.js';
 
-export type { Engine, EngineName, Tool, ToolName } from './tool.js';
+export type { CallOption, Engine, EngineName, Tool, ToolName } from './tool.js';
 export { terraform, terragrunt, tofu };
 
 export const ENGINES: readonly Engine[] = [terraform, tofu];
-export const TOOLS: readonly Tool[] = [...ENGINES, terragrunt];
+/** The tools that are used beside an engine. */
+export const COMPANIONS: readonly Tool[] = [terragrunt];
+export const TOOLS: readonly Tool[] = [...ENGINES, ...COMPANIONS];
 
-export const SHIM_NAMES = ['terraform', 'tofu', 'tf', 'terragrunt'] as const;
-export type ShimName = (typeof SHIM_NAMES)[number];
+export type ShimName = ToolName | 'tf';
+const namesOf = (tools: readonly Tool[]): ToolName[] => tools.map(({ name }) => name);
+export const SHIM_NAMES: readonly ShimName[] = [...namesOf(ENGINES), 'tf', ...namesOf(COMPANIONS)];
 
 export function isEngine(tool: Tool): tool is Engine {
   return 'registryHost' in tool;
@@ -26,6 +29,11 @@ export function otherEngine(engine: Engine): Engine {
 export function findTool(name: string): Tool | undefined {
   const wanted = name.trim().toLowerCase();
   return TOOLS.find((tool) => tool.name === wanted || tool.aliases.includes(wanted));
+}
+
+/** The tool of a shim's own name. `tf` has none, and `terraform` may still run OpenTofu. */
+export function toolOfShim(shim: ShimName): Tool | undefined {
+  return TOOLS.find(({ name }) => name === shim);
 }
 
 function requireAmong<T extends Tool>(name: string, choices: readonly T[], noun: string): T {

@@ -1,3 +1,6 @@
+import type { Recorder } from '../base/recorder.js';
+import type { Requirements } from './written-constraint.js';
+
 export type EngineName = 'terraform' | 'tofu';
 export type ToolName = EngineName | 'terragrunt';
 
@@ -18,6 +21,23 @@ export interface Tool {
   /** Finds the version in what the program prints for `--version`. */
   banner: RegExp;
   releases: ReleaseFacts;
+  /** What the tool's own files in a directory ask of its version. The engines go by the module instead. */
+  ownRequirements?(recorder: Recorder, directory: string): Requirements;
+  /** Whether a directory holds the tool's own files, and so needs it even without a pin. */
+  isUsedIn?(recorder: Recorder, directory: string): boolean;
+  /** How a call names the directory to work in. The engines have `-chdir` instead. */
+  directoryOption?: CallOption;
+  /** How a call names another file for the tool's settings. tfx keeps the flag's value in the first variable. */
+  configOption?: CallOption;
+  /** It starts the engines itself, so its shim hands it the `tf` shim to start. */
+  runsEngines?: boolean;
+}
+
+/** A value that a call gives as `--flag value` or `--flag=value`, or else in an environment variable. */
+export interface CallOption {
+  /** Without their dashes. */
+  flags: readonly string[];
+  variables: readonly string[];
 }
 
 export interface Engine extends Tool {

@@ -14,6 +14,25 @@ export interface ConstraintValue {
   value: Span;
 }
 
+/** One condition that a module sets on the version of a tool. */
+export interface Requirement {
+  /** Reads well in a message, such as `required_version = ">= 1.6"`. */
+  text: string;
+  file: string;
+  line: number;
+  /** It comes from a module that `init` fetched, which `init -upgrade` may replace. */
+  downloaded: boolean;
+  /** Absent where the requirement is not a constraint. */
+  written?: ConstraintValue;
+  /** True also for a version to which it does not apply. */
+  accepts(version: string): boolean;
+}
+
+export interface Requirements {
+  requirements: Requirement[];
+  warnings: Finding[];
+}
+
 /** An argument that holds a version constraint. */
 export interface WrittenConstraint extends Required<Place> {
   /** Such as `required_version = ">= 1.6"`. */

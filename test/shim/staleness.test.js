@@ -4,7 +4,7 @@ import { realpathSync, renameSync, rmSync, symlinkSync, utimesSync } from 'node:
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import fc from 'fast-check';
-import { resolveShim } from '../../dist/resolve/resolve.js';
+import { resolveShim } from '../../dist/install/resolve.js';
 import { warningText } from '../../dist/shim/launch/run-script.js';
 import { createContext } from '../../dist/base/context.js';
 import { lockFile, requires, shimmedProject } from '../support/projects.js';

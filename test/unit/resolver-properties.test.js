@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { TfxError } from '../../dist/errors.js';
 import { miseToml, toolVersions, versionFile } from '../../dist/project/pins/formats.js';
-import { resolveTool } from '../../dist/resolve/resolve.js';
+import { resolveTool } from '../../dist/install/resolve.js';
 import { parseEntries } from '../../dist/config/jsonc.js';
 import { readPolicies } from '../../dist/config/policies.js';
 import { createContext } from '../../dist/base/context.js';

@@ -1,8 +1,7 @@
 import type { Context } from '../../base/context.js';
 import { findTool, TOOLS } from '../../tools/index.js';
-import type { OptionDefinition } from '../shared/command.js';
-import { COMMAND_GROUPS } from '../index.js';
-import { GLOBAL_OPTIONS } from '../command-line.js';
+import { GLOBAL_OPTIONS } from '../shared/command.js';
+import type { CommandDefinition, OptionDefinition } from '../shared/command.js';
 import { commandAfterTool } from '../shared/word-order.js';
 import { toolOffers, valuesFor } from './values.js';
 import type { Completion, Offer } from './values.js';
@@ -24,11 +23,7 @@ interface Line {
   isPastDashes: boolean;
 }
 
-const commands = Object.values(COMMAND_GROUPS)
-  .flat()
-  .filter(({ hidden }) => !hidden);
-
-function readLine(words: string[]): Line {
+function readLine(commands: CommandDefinition[], words: string[]): Line {
   const line: Line = { positionals: [], options: [...GLOBAL_OPTIONS, HELP_OPTION], isPastDashes: false };
   const { positionals, options } = line;
   for (const word of words) {
@@ -48,7 +43,12 @@ function readLine(words: string[]): Line {
   return line;
 }
 
-function offersFor(context: Context, line: Line, current: string): Completion | Promise<Completion> {
+function offersFor(
+  context: Context,
+  commands: CommandDefinition[],
+  line: Line,
+  current: string,
+): Completion | Promise<Completion> {
   const [command = '', ...args] = line.positionals;
   const position = { context, command, args, current };
   if (line.awaited) return valuesFor(line.awaited, position);
@@ -57,7 +57,7 @@ function offersFor(context: Context, line: Line, current: string): Completion | 
     return options.map((option) => ({ word: namesOf(option).at(-1)!, note: option.description }));
   }
 
-  const listed = (among: typeof commands): Offer[] =>
+  const listed = (among: CommandDefinition[]): Offer[] =>
     among.map(({ name, summary }) => ({ word: name, note: summary }));
   // Tools come first only in tenv's word order, so they wait for a letter.
   if (!command) return [...listed(commands), ...(current ? toolOffers(TOOLS) : [])];
@@ -71,7 +71,13 @@ function offersFor(context: Context, line: Line, current: string): Completion | 
 }
 
 /** What may stand at the cursor, worked out from the commands' definitions. It never uses the network. */
-export async function complete(context: Context, words: string[], current: string): Promise<Completion> {
-  const offers = await offersFor(context, readLine(words), current);
+export async function complete(
+  context: Context,
+  all: CommandDefinition[],
+  words: string[],
+  current: string,
+): Promise<Completion> {
+  const commands = all.filter(({ hidden }) => !hidden);
+  const offers = await offersFor(context, commands, readLine(commands, words), current);
   return Array.isArray(offers) ? offers.filter(({ word }) => word.startsWith(current)) : offers;
 }

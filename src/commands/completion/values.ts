@@ -1,13 +1,11 @@
 import { SERVICES } from '../../ci/services.js';
 import { MANAGERS } from '../../import/managers.js';
-import { releasedVersions } from '../../resolve/candidates.js';
+import { releasesOnDisk } from '../../release/versions.js';
 import { findSetting, SETTINGS } from '../../config/definitions.js';
 import { POLICY_KEYS } from '../../config/policies.js';
 import { SHELLS } from '../../shim/setup/shells.js';
 import { installedVersions } from '../../store/layout.js';
-import { refreshed } from '../../base/context.js';
 import type { Context } from '../../base/context.js';
-import { silentReporter } from '../../base/reporter.js';
 import { ENGINES, findTool, SHIM_NAMES, TOOLS } from '../../tools/index.js';
 import type { Tool } from '../../tools/index.js';
 import { isPrerelease, newestFirst } from '../../version/version.js';
@@ -34,23 +32,13 @@ export const plain = (words: readonly string[]): Offer[] => words.map((word) => 
 export const toolOffers = (tools: readonly Tool[]): Offer[] =>
   tools.map(({ name, title }) => ({ word: name, note: title }));
 
-/** Offline, the list of releases is the cached one, however old, or that of a file: mirror. */
-function knownReleases(context: Context, tool: Tool): Promise<string[]> {
-  const offline = refreshed({
-    ...context,
-    env: { ...context.env, TFX_OFFLINE: '1' },
-    report: silentReporter,
-  });
-  return releasedVersions(offline, tool).catch(() => []);
-}
-
 async function versionOffers({ context, command, current }: Position, toolName = ''): Promise<Offer[]> {
   const tool = findTool(toolName);
   if (!tool) return [];
   const installed = installedVersions(context, tool);
   if (command === 'uninstall') return plain(installed);
   // Prereleases outnumber releases, so they wait for the dash.
-  const released = (await knownReleases(context, tool)).filter(
+  const released = (await releasesOnDisk(context, tool).catch(() => [])).filter(
     (each) => current.includes('-') || !isPrerelease(each),
   );
   const offerOf = (word: string): Offer => ({ word, note: installed.includes(word) ? 'installed' : '' });

@@ -9,6 +9,12 @@ export interface OptionDefinition {
   repeatable?: boolean;
 }
 
+export const GLOBAL_OPTIONS: OptionDefinition[] = [
+  { flags: '-C <dir>', description: 'act as if started in this directory' },
+  { flags: '-q, --quiet', description: 'show no warnings or notices' },
+  { flags: '--json', description: 'report as JSON' },
+];
+
 /** One run of a command. */
 export interface Invocation<Options> {
   context: Context;

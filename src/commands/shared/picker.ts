@@ -1,10 +1,10 @@
 import { TfxError } from '../../errors.js';
-import { releasedVersions } from '../../resolve/candidates.js';
+import { releasedVersions } from '../../install/resolve.js';
 import { constraintsOn, refusalsOf } from '../../resolve/constraints.js';
 import { chooseEngine } from '../../resolve/engine.js';
 import { installedVersions } from '../../store/layout.js';
 import type { Context } from '../../base/context.js';
-import { otherEngine, terragrunt } from '../../tools/index.js';
+import { COMPANIONS, isEngine, otherEngine } from '../../tools/index.js';
 import type { Tool } from '../../tools/index.js';
 import { parseSpec } from '../../version/spec.js';
 import { isPrerelease, newestFirst } from '../../version/version.js';
@@ -48,9 +48,9 @@ export async function pickVersion(context: Context): Promise<ToolAndSpec> {
     });
   }
   const { engine } = chooseEngine(context, context.cwd, true);
-  // Listing Terragrunt spends GitHub's small allowance of requests, so it is not done unasked.
-  const lists = [engine, otherEngine(engine), terragrunt].map((tool) =>
-    choicesFor(context, tool, tool !== terragrunt),
+  // Listing the other tools spends GitHub's small allowance of requests, so it is not done unasked.
+  const lists = [engine, otherEngine(engine), ...COMPANIONS].map((tool) =>
+    choicesFor(context, tool, isEngine(tool)),
   );
   const choices = (await Promise.all(lists)).flat();
   if (choices.length === 0) await releasedVersions(context, engine);

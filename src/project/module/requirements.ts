@@ -12,29 +12,10 @@ import { moduleTree } from './tree.js';
 import { syntaxWarning } from '../../tools/source-file.js';
 import type { SourceFile } from '../../tools/source-file.js';
 import { readConstraint } from '../../tools/written-constraint.js';
-import type { ConstraintValue, WrittenConstraint } from '../../tools/written-constraint.js';
+import type { Requirement, Requirements, WrittenConstraint } from '../../tools/written-constraint.js';
 import { Cache } from '../../base/cache.js';
 
 export { calledDirectories } from './tree.js';
-
-/** One condition that a module sets on the version of a tool. */
-export interface Requirement {
-  /** Reads well in a message, such as `required_version = ">= 1.6"`. */
-  text: string;
-  file: string;
-  line: number;
-  /** It comes from a module that `init` fetched, which `init -upgrade` may replace. */
-  downloaded: boolean;
-  /** Absent where the requirement is not a constraint. */
-  written?: ConstraintValue;
-  /** True also for a version to which it does not apply. */
-  accepts(version: string): boolean;
-}
-
-export interface Requirements {
-  requirements: Requirement[];
-  warnings: Finding[];
-}
 
 /** With no constraint it is a `language` block, which no release that sees it as unknown will accept. */
 type Condition = WrittenConstraint & { refusesAll?: boolean };

@@ -1,4 +1,5 @@
-import type { ShimName } from '../../tools/index.js';
+import { isEngine, toolOfShim } from '../../tools/index.js';
+import type { CallOption, ShimName, Tool } from '../../tools/index.js';
 
 /** What a shim needs to know about its arguments. */
 export interface Call {
@@ -8,7 +9,7 @@ export interface Call {
   command: string;
   asksVersion: boolean;
   asksHelp: boolean;
-  /** Terragrunt's `--config`. */
+  /** The file of settings that the arguments name, as with Terragrunt's `--config`. */
   config?: string;
 }
 
@@ -27,14 +28,16 @@ const UNCONSTRAINED_COMMANDS = new Set([
   'login',
   'logout',
 ]);
-const TERRAGRUNT_DIRECTORY_FLAG = /^--?(?:terragrunt-)?working-dir(?:=(.*))?$/s;
-const TERRAGRUNT_CONFIG_FLAG = /^--?(?:terragrunt-)?config(?:=(.*))?$/s;
 
-/** The bash test for arguments that hold neither flag. */
-export const NO_TERRAGRUNT_FLAGS = '$* != *-working-dir* && $* != *-config*';
+/** The tool behind a shim, unless that is an engine. */
+export function companionOf(shim: ShimName): Tool | undefined {
+  const tool = toolOfShim(shim);
+  return tool && !isEngine(tool) ? tool : undefined;
+}
 
-/** The value of a Terragrunt flag, written as `--flag=value` or `--flag value`. */
-function flagValue(args: readonly string[], flag: RegExp): string | undefined {
+function flagValue(args: readonly string[], option: CallOption | undefined): string | undefined {
+  if (!option) return undefined;
+  const flag = new RegExp(`^--?(?:${option.flags.join('|')})(?:=(.*))?$`, 's');
   const index = args.findIndex((word) => flag.test(word));
   return index < 0 ? undefined : (flag.exec(args[index]!)![1] ?? args[index + 1]);
 }
@@ -45,10 +48,10 @@ export function parseCall(shim: ShimName, args: readonly string[]): Call {
   const chdir = args
     .slice(0, commandIndex < 0 ? undefined : commandIndex)
     .findLast((word) => word.startsWith(CHDIR_PREFIX));
+  const companion = companionOf(shim);
   return {
-    directory:
-      shim === 'terragrunt' ? flagValue(args, TERRAGRUNT_DIRECTORY_FLAG) : chdir?.slice(CHDIR_PREFIX.length),
-    config: shim === 'terragrunt' ? flagValue(args, TERRAGRUNT_CONFIG_FLAG) : undefined,
+    directory: companion ? flagValue(args, companion.directoryOption) : chdir?.slice(CHDIR_PREFIX.length),
+    config: flagValue(args, companion?.configOption),
     command,
     asksHelp: args.some((word) => /^(-h|--?help)$/.test(word)),
     asksVersion: command === 'version' || args.some((word) => VERSION_FLAGS.includes(word)),

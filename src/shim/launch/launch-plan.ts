@@ -1,20 +1,18 @@
 import { isAbsolute } from 'node:path';
 import { TfxError } from '../../errors.js';
 import type { Finding } from '../../errors.js';
-import { CONFIG_FLAG_VARIABLE } from '../../tools/terragrunt/unit.js';
 import { foreignLockWarning } from '../../resolve/engine.js';
-import { ensureInstalled } from '../../install/ensure.js';
 import { IDENTIFYING_VARIABLE } from '../../resolve/identify.js';
 import { usesTool } from '../../resolve/needs.js';
-import type { Resolution } from '../../resolve/resolution.js';
-import { resolveShim } from '../../resolve/resolve.js';
+import type { IndexReply, NeedsIndex, NeedsInstall, Resolution } from '../../resolve/resolution.js';
+import { answerForShim } from '../../resolve/resolve.js';
 import { isQuiet, isSwitchedOn } from '../../config/settings.js';
 import { lastUsedFile } from '../../store/last-used.js';
 import { refreshed } from '../../base/context.js';
 import type { Context } from '../../base/context.js';
 import { isEngine } from '../../tools/index.js';
 import type { ShimName, Tool } from '../../tools/index.js';
-import { runsRegardless } from './call.js';
+import { companionOf, runsRegardless } from './call.js';
 import type { Call } from './call.js';
 import { targetOfTf, terragruntVariables } from './terragrunt.js';
 import type { LaunchTarget } from './terragrunt.js';
@@ -24,12 +22,11 @@ export interface LaunchRequest {
   call: Call;
   /** A program, not a person, is asking for the version, and may parse both streams. */
   isProbe: boolean;
-  /** Called before the network is used. */
-  beforeNetwork: () => void;
 }
 
 /** What to run. It holds for every command in the directory, so that one memo serves them all. */
 export interface LaunchPlan {
+  kind: 'plan';
   /** Its recorder holds everything that the plan rests on. */
   context: Context;
   program: string;
@@ -41,19 +38,16 @@ export interface LaunchPlan {
   lastUsed?: string;
 }
 
-/** Terragrunt's `--config` is read from the environment, as the `tf` shim will have to read it. */
+/** A tool's `--config` is read from the environment, as the `tf` shim under Terragrunt will have to read it. */
 export function contextFor(context: Context, shim: ShimName, { config }: Call): Context {
-  const isSame = shim !== 'terragrunt' || context.recorder.variable(CONFIG_FLAG_VARIABLE) === config;
-  return isSame
-    ? context
-    : refreshed({ ...context, env: { ...context.env, [CONFIG_FLAG_VARIABLE]: config } });
+  const [variable] = companionOf(shim)?.configOption?.variables ?? [];
+  if (!variable || context.recorder.variable(variable) === config) return context;
+  return refreshed({ ...context, env: { ...context.env, [variable]: config } });
 }
 
 /** The real path of the directory that a call is about. */
 export function calledDirectory({ recorder, cwd }: Context, shim: ShimName, call: Call): string {
-  const fromVariable = (): string | undefined =>
-    recorder.variable('TG_WORKING_DIR') ?? recorder.variable('TERRAGRUNT_WORKING_DIR');
-  const named = call.directory ?? (shim === 'terragrunt' ? fromVariable() : undefined);
+  const named = call.directory ?? recorder.firstVariable(companionOf(shim)?.directoryOption?.variables ?? []);
   if (recorder.realpath(cwd) === undefined) {
     throw new TfxError('no-working-directory', `Cannot read the working directory, ${cwd}.`, {
       hint: 'Check that you may enter each directory above it, and that their names are valid UTF-8.',
@@ -64,25 +58,26 @@ export function calledDirectory({ recorder, cwd }: Context, shim: ShimName, call
   return (path && recorder.kind(path) === 'directory' && recorder.realpath(path)) || cwd;
 }
 
-function checkMayInstall(
+/** Why a shim may not fetch what it lacks, if it may not. */
+function refusalToFetch(
   context: Context,
   request: LaunchRequest,
   directory: string,
   tool: Tool,
   version?: string,
-): void {
+): TfxError | undefined {
   const missing = version
     ? `${tool.title} ${version} is not installed`
     : `No ${tool.title} that fits is installed`;
   const hint = `Run \`tfx install ${tool.name}${version ? ` ${version}` : ''}\`.`;
   // Terragrunt tries `tofu -version` everywhere.
   if (request.isProbe && isEngine(tool) && !usesTool(context, tool, directory)) {
-    throw new TfxError('not-installed', `${missing}, and this directory does not use it.`, { hint });
+    return new TfxError('not-installed', `${missing}, and this directory does not use it.`, { hint });
   }
   if (version && !isSwitchedOn(context, 'auto_install', true)) {
-    throw new TfxError('not-installed', `${missing}, and automatic installs are off.`, { hint });
+    return new TfxError('not-installed', `${missing}, and automatic installs are off.`, { hint });
   }
-  request.beforeNetwork();
+  return undefined;
 }
 
 export async function planFor(
@@ -100,21 +95,22 @@ export async function planFor(
   const lock = isEngine(tool) ? foreignLockWarning(context, tool, directory) : undefined;
   const isMuted = (lock !== undefined || resolution.warnings.length > 0) && isQuiet(context);
   return {
+    kind: 'plan',
     context,
     program: path,
-    variables: isEngine(tool) ? {} : await terragruntVariables(context, directory),
+    variables: tool.runsEngines ? await terragruntVariables(context, directory) : {},
     warnings: isMuted ? [] : resolution.warnings,
     initWarnings: isMuted || !lock ? [] : [lock],
     lastUsed: lastUsedFile(context, resolution),
   };
 }
 
-/** Decides what a shim runs, and installs it if need be. */
+/** Decides what a shim runs, or says what must be fetched first. It uses no network. */
 export async function planLaunch(
   context: Context,
   request: LaunchRequest,
-  isFirstLook = true,
-): Promise<LaunchPlan> {
+  index?: IndexReply,
+): Promise<LaunchPlan | NeedsIndex | NeedsInstall> {
   if (context.recorder.variable(IDENTIFYING_VARIABLE)) {
     throw new TfxError('shim-loop', 'A program on PATH leads back to this shim.');
   }
@@ -124,20 +120,26 @@ export async function planLaunch(
       ? await targetOfTf(context, called, request.call)
       : { shim: request.shim, directory: called };
   const { shim, directory, program } = target;
-  if (program) return { context, program, variables: {}, warnings: [], initWarnings: [] };
+  if (program) return { kind: 'plan', context, program, variables: {}, warnings: [], initWarnings: [] };
 
-  const resolution = await resolveShim(context, shim, directory, {
+  const answer = await answerForShim(context, shim, directory, {
     lenient: runsRegardless(request.call),
-    beforeIndex: (tool) => checkMayInstall(context, request, directory, tool),
+    index,
   });
-  if (resolution.installed) return planFor(context, resolution, directory);
-
-  checkMayInstall(context, request, directory, resolution.tool, resolution.version);
-  await ensureInstalled(context, resolution);
-  // A second look finds it in the store, which gives a plan that a memo can hold.
-  return isFirstLook
-    ? planLaunch(refreshed(context), request, false)
-    : planFor(context, resolution, directory);
+  if (answer.kind === 'resolved') return planFor(context, answer.resolution, directory);
+  if (answer.kind === 'needs-index') {
+    const error = refusalToFetch(context, request, directory, answer.tool);
+    return error ? planLaunch(context, request, { error }) : answer;
+  }
+  const error = refusalToFetch(
+    context,
+    request,
+    directory,
+    answer.resolution.tool,
+    answer.resolution.version,
+  );
+  if (error) throw error;
+  return answer;
 }
 
 /** The warnings that this one call shows. */

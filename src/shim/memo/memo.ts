@@ -14,7 +14,7 @@ import { dirname, join } from 'node:path';
 import { errorCode } from '../../errors.js';
 import { packageFile } from '../../base/own-files.js';
 import { bashQuote } from './bash-quote.js';
-import { CHDIR_PREFIX, NO_TERRAGRUNT_FLAGS } from '../launch/call.js';
+import { CHDIR_PREFIX, companionOf } from '../launch/call.js';
 import type { LaunchPlan, LaunchRequest } from '../launch/launch-plan.js';
 import { checksFor } from './checks.js';
 import type { CheckOptions } from './checks.js';
@@ -64,11 +64,17 @@ function provideTimeFiles(directory: string, times: Set<number>): boolean {
   return missing.every(isRight);
 }
 
-/** The memo is for one directory and one `-chdir`. Terragrunt's own flags may stand anywhere, so they rule a memo out. */
+/** The memo is for one directory and one `-chdir`. Other tools' flags may stand anywhere, so they rule a memo out. */
 function sameCall({ shim, call }: LaunchRequest, cwd: string): string {
   const chdir = call.directory === undefined ? '' : CHDIR_PREFIX + call.directory;
-  const argumentTest = shim === 'terragrunt' ? NO_TERRAGRUNT_FLAGS : `$_tfx_chdir == ${bashQuote(chdir)}`;
-  return `[[ . -ef ${bashQuote(cwd)} && $_tfx_shim == ${shim} && ${argumentTest} ]]`;
+  const companion = companionOf(shim);
+  const flags = [companion?.directoryOption, companion?.configOption].flatMap(
+    (option) => option?.flags ?? [],
+  );
+  const argumentTests = companion
+    ? flags.map((flag) => `$* != *-${flag}*`)
+    : [`$_tfx_chdir == ${bashQuote(chdir)}`];
+  return `[[ ${[`. -ef ${bashQuote(cwd)}`, `$_tfx_shim == ${shim}`, ...argumentTests].join(' && ')} ]]`;
 }
 
 /** Saves a plan where the shim looks for it. A memo only saves time, so failing to write one is no error. */
@@ -78,7 +84,7 @@ export function saveMemo(
   request: LaunchRequest,
   options: Omit<CheckOptions, 'cwd' | 'configFile'>,
 ): void {
-  if (request.shim === 'terragrunt' && (request.call.directory ?? request.call.config) !== undefined) return;
+  if (companionOf(request.shim) && (request.call.directory ?? request.call.config) !== undefined) return;
   const { recorder, cwd, paths } = plan.context;
   recorder.read(packageFile('dist/build-id'));
   recorder.binary(process.execPath);

@@ -1,4 +1,5 @@
 import type { Tool } from '../tool.js';
+import { CONFIG_VARIABLES, terragruntRequirements, usesTerragrunt } from './unit.js';
 
 export const terragrunt: Tool = {
   name: 'terragrunt',
@@ -9,6 +10,14 @@ export const terragrunt: Tool = {
   peerVersionVariables: ['TG_VERSION', 'TGENV_TERRAGRUNT_VERSION'],
   peerDefaultVariables: ['TG_DEFAULT_VERSION'],
   banner: /^terragrunt version v?(\S+)/m,
+  ownRequirements: terragruntRequirements,
+  isUsedIn: usesTerragrunt,
+  directoryOption: {
+    flags: ['working-dir', 'terragrunt-working-dir'],
+    variables: ['TG_WORKING_DIR', 'TERRAGRUNT_WORKING_DIR'],
+  },
+  configOption: { flags: ['config', 'terragrunt-config'], variables: CONFIG_VARIABLES },
+  runsEngines: true,
   releases: {
     index: 'https://api.github.com/repos/gruntwork-io/terragrunt/releases',
     downloads: 'https://github.com/gruntwork-io/terragrunt/releases/download/',

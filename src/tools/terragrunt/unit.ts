@@ -8,7 +8,7 @@ import type { Body } from '../../hcl/syntax.js';
 import { directoriesUpFrom } from '../../base/directories.js';
 import type { Recorder } from '../../base/recorder.js';
 import { satisfies } from '../../version/constraint.js';
-import type { Requirement } from '../../project/module/requirements.js';
+import type { Requirement, Requirements } from '../written-constraint.js';
 import { orWarn, readSource } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
 import { firstFile, TERRAGRUNT_FILES, terragruntScope } from './functions.js';
@@ -17,6 +17,7 @@ import { Cache } from '../../base/cache.js';
 
 /** Carries Terragrunt's `--config` from its shim to the `tf` shim. */
 export const CONFIG_FLAG_VARIABLE = '_TFX_TERRAGRUNT_CONFIG';
+export const CONFIG_VARIABLES = [CONFIG_FLAG_VARIABLE, 'TG_CONFIG', 'TERRAGRUNT_CONFIG'];
 
 const SETTING_WORDS = ['_version_constraint', 'terraform_binary'];
 
@@ -74,10 +75,7 @@ function sourceDirectoryOf(recorder: Recorder, unit: string, files: SourceFile[]
 }
 
 function unitFile(recorder: Recorder, directory: string): string | undefined {
-  const named =
-    recorder.variable(CONFIG_FLAG_VARIABLE) ??
-    recorder.variable('TG_CONFIG') ??
-    recorder.variable('TERRAGRUNT_CONFIG');
+  const named = recorder.firstVariable(CONFIG_VARIABLES);
   const path = named && resolve(directory, named);
   return path && recorder.kind(path) === 'file' ? path : firstFile(recorder, [directory], TERRAGRUNT_FILES);
 }
@@ -124,4 +122,13 @@ export function readTerragruntUnit(recorder: Recorder, directory: string): Terra
       warnings,
     };
   });
+}
+
+export function terragruntRequirements(recorder: Recorder, directory: string): Requirements {
+  const unit = readTerragruntUnit(recorder, directory);
+  return { requirements: unit?.terragruntRequirements ?? [], warnings: unit?.warnings ?? [] };
+}
+
+export function usesTerragrunt(recorder: Recorder, directory: string): boolean {
+  return readTerragruntUnit(recorder, directory) !== undefined;
 }

@@ -1,12 +1,12 @@
-import type { Service } from './service.js';
-import type { CiResult } from './set-up.js';
-import { exportLines } from './shell.js';
-import { findingFrom, TfxError, warning } from '../errors.js';
-import type { Finding } from '../errors.js';
-import { findingData } from '../resolve/describe.js';
-import type { Context } from '../base/context.js';
-import { describeProblem } from '../base/reporter.js';
-import type { Invocation } from '../commands/shared/command.js';
+import type { Service } from '../../ci/service.js';
+import type { CiResult } from '../../ci/set-up.js';
+import { exportLines } from '../../ci/shell.js';
+import { findingFrom, TfxError, warning } from '../../errors.js';
+import type { Finding } from '../../errors.js';
+import { findingData } from '../../resolve/describe.js';
+import type { Context } from '../../base/context.js';
+import { describeProblem } from '../../base/reporter.js';
+import type { Invocation } from './command.js';
 
 /** `eval "$(tfx ci)"` loses tfx's exit status, and has that of the last line instead. */
 const FAILING_LINE = 'false # tfx ci failed';
@@ -23,7 +23,7 @@ export function failure(failures: Finding[], cwd: string): TfxError {
 function asJson({ handover, roots, findings, failures }: CiResult): string {
   const { outputs, shims, variables } = handover;
   const tools = roots.map(({ directory, resolutions }) => ({
-    directory,
+    folder: directory,
     tools: resolutions.map(({ tool, version, path }) => ({ tool: tool.name, version, path })),
   }));
   const data = {
