@@ -12,12 +12,13 @@ export type SettingKey =
   | 'auto_install'
   | 'path_binaries'
   | 'quiet'
+  | 'shims'
   | `${ToolName}_${'default' | 'mirror' | 'mirror_token' | 'key'}`;
 
 /** A key of the user's config. Its variable is `TFX_` and the key in upper case. */
 export interface Setting {
   key: SettingKey;
-  type: 'switch' | 'engine' | 'spec' | 'url' | 'path' | 'secret' | 'seconds' | 'choice';
+  type: 'switch' | 'engine' | 'spec' | 'url' | 'path' | 'secret' | 'seconds' | 'choice' | 'shims';
   description: string;
   choices?: readonly string[];
   /** Other managers' variables that mean the same, read after ours and before the config. */
@@ -65,6 +66,7 @@ export const SETTINGS: readonly Setting[] = [
     peerVariables: ['TENV_AUTO_INSTALL', 'TOFUENV_AUTO_INSTALL', 'TFENV_AUTO_INSTALL'],
   },
   { key: 'path_binaries', type: 'switch', description: 'Count programs found on PATH (on by default)' },
+  { key: 'shims', type: 'shims', description: 'Which shims to write, with commas between them' },
   { key: 'quiet', type: 'switch', description: 'Show no warnings or notices', peerVariables: ['TENV_QUIET'] },
 ];
 

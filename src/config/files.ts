@@ -16,6 +16,7 @@ import { Cache } from '../base/cache.js';
 export const PROJECT_FILE = '.tfx.json';
 export const SETTINGS_FORMAT = 1;
 
+const PROJECT_KEYS = ['engine', 'rules', 'platforms'];
 const SHARED_KEYS = ['policy', 'format', '$schema'];
 
 function formatProblems(entries: Entry[]): Finding[] {
@@ -39,8 +40,8 @@ function judgeFile(read: () => Entry[], judgeKey: (entry: Entry) => Finding | un
 }
 
 function judgeProjectKey(entry: Entry): Finding | undefined {
-  if (entry.key === 'engine') return undefined;
-  if (!findSetting(entry.key)) return unknownKey(entry, ['engine', ...SHARED_KEYS]);
+  if (PROJECT_KEYS.includes(entry.key)) return undefined;
+  if (!findSetting(entry.key)) return unknownKey(entry, [...PROJECT_KEYS, ...SHARED_KEYS]);
   const message = `${quoted(entry.key)} is ignored: a project cannot set it. Use \`tfx config set\`.`;
   return warning('user-only-setting', message, entry);
 }
