@@ -1,13 +1,11 @@
 import { distinctFindings, findingFrom } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { unboundedProviders } from './unbounded-providers.js';
-import { foreignLockWarning } from '../resolve/engine.js';
 import { shimsUsedIn } from '../resolve/needs.js';
 import type { Resolution } from '../resolve/resolution.js';
 import { resolveShim } from '../install/resolve.js';
 import type { Context } from '../base/context.js';
 import { isEngine } from '../tools/index.js';
-import { disagreeingPins, emptyPins, floatingPin } from './pins.js';
+import { RULES } from './rules.js';
 
 export interface DirectoryReport {
   /** The engine first. A tool that cannot be resolved is missing here, and has an error among the findings. */
@@ -18,17 +16,11 @@ export interface DirectoryReport {
 // A shim only warns of these, because it must stay out of the way. They are mistakes all the same.
 const ERROR_CODES = new Set(['pin-refused', 'invalid-settings', 'invalid-policy']);
 
-function moduleFindings(context: Context, { tool }: Resolution, directory: string): Finding[] {
-  if (!isEngine(tool)) return [];
-  const lock = foreignLockWarning(context, tool, directory);
-  return [...(lock ? [lock] : []), ...unboundedProviders(context.recorder, directory, tool)];
-}
-
 /** Judges a directory's policy, pins, constraints and lock file together. Installs nothing. */
 export async function checkDirectory(context: Context, directory: string): Promise<DirectoryReport> {
   const resolutions: Resolution[] = [];
   const findings: Finding[] = [];
-  const attempt = async (work: () => Promise<void> | void): Promise<void> => {
+  const attempt = async (work: () => Promise<void>): Promise<void> => {
     try {
       await work();
     } catch (error) {
@@ -41,14 +33,17 @@ export async function checkDirectory(context: Context, directory: string): Promi
       await attempt(async () => {
         const resolution = await resolveShim(context, shim, directory);
         resolutions.push(resolution);
-        findings.push(...resolution.warnings, ...(await floatingPin(context, resolution, directory)));
+        findings.push(...resolution.warnings);
       });
     }
   });
-  await attempt(
-    () => void findings.push(...disagreeingPins(context, directory), ...emptyPins(context, directory)),
-  );
-  if (resolutions[0]) findings.push(...moduleFindings(context, resolutions[0], directory));
+  const tool = resolutions[0]?.tool;
+  const subject = { context, directory, resolutions, engine: tool && isEngine(tool) ? tool : undefined };
+  for (const { code, severity, find } of RULES) {
+    await attempt(async () => {
+      for (const problem of await find(subject)) findings.push({ code, severity, ...problem });
+    });
+  }
 
   const graded = findings.map((finding): Finding =>
     ERROR_CODES.has(finding.code) ? { ...finding, severity: 'error' } : finding,

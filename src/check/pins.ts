@@ -13,6 +13,7 @@ import { quoted } from '../base/text.js';
 import { TOOLS } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { coversVersion, matchSpec } from '../version/spec.js';
+import type { Problem, Subject } from './rule.js';
 
 function agree(first: Pin, second: Pin): boolean {
   const [a, b] = [specOf(first), specOf(second)];
@@ -37,7 +38,7 @@ export function rivalPins({ recorder, cwd }: Context, tool: Tool, directory: str
 }
 
 /** A nearer directory may overrule one above it, so only pins that stand side by side can disagree. */
-export function disagreeingPins(context: Context, directory: string): Finding[] {
+export function disagreeingPins({ context, directory }: Subject): Problem[] {
   const { projectDirectories } = scopeOf(context, directory);
   return TOOLS.flatMap((tool) => {
     const nearest = projectDirectories.find((each) => !pinsIn(context.recorder, each, tool).next().done);
@@ -46,25 +47,18 @@ export function disagreeingPins(context: Context, directory: string): Finding[] 
 }
 
 /** An emptied version file pins nothing, which may even change the engine. */
-export function emptyPins(context: Context, directory: string): Finding[] {
+export function emptyPins({ context, directory }: Subject): Problem[] {
   const { recorder } = context;
   return scopeOf(context, directory).projectDirectories.flatMap((each) =>
     TOOLS.flatMap((tool) => {
       const file = join(each, tool.versionFile);
       const isEmpty = recorder.kind(file) === 'file' && pinIn(recorder, each, tool)?.file !== file;
-      return isEmpty
-        ? [warning('pin-empty', 'This file names no version, so it pins nothing.', { file, line: 1 })]
-        : [];
+      return isEmpty ? [{ message: 'This file names no version, so it pins nothing.', file, line: 1 }] : [];
     }),
   );
 }
 
-/** A pin that is a range gives each machine its own version. */
-export async function floatingPin(
-  context: Context,
-  resolution: Resolution,
-  directory: string,
-): Promise<Finding[]> {
+async function floatingPin(context: Context, resolution: Resolution, directory: string): Promise<Problem[]> {
   const { tool, request, version } = resolution;
   if (request?.source.kind !== 'pin' || request.spec.kind === 'exact') return [];
   // Without an index, what runs here is all that can be said.
@@ -75,5 +69,10 @@ export async function floatingPin(
   const message =
     `${quoted(request.spec.text)} floats: today it means ${tool.title} ${today}${here}. ` +
     `\`tfx use ${tool.name} ${today}\` pins that.`;
-  return [warning('pin-floating', message, request.source)];
+  return [{ message, file: request.source.file, line: request.source.line }];
+}
+
+/** A pin that is a range gives each machine its own version. */
+export async function floatingPins({ context, directory, resolutions }: Subject): Promise<Problem[]> {
+  return (await Promise.all(resolutions.map((each) => floatingPin(context, each, directory)))).flat();
 }

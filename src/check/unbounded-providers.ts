@@ -1,15 +1,13 @@
-import { warning } from '../errors.js';
-import type { Finding } from '../errors.js';
-import type { Recorder } from '../base/recorder.js';
-import type { Engine } from '../tools/index.js';
 import { hasUpperBound, parseConstraint } from '../version/constraint.js';
 import { dialectOf } from '../project/module/dialects.js';
 import { lockedAddresses } from '../project/lockfile/engine.js';
 import { providerUses } from '../project/module/provider-uses.js';
 import type { ProviderUse } from '../project/module/provider-uses.js';
+import type { Problem, Subject } from './rule.js';
 
 /** One finding for each provider that neither a constraint in any module nor the lock file holds back. */
-export function unboundedProviders(recorder: Recorder, directory: string, engine: Engine): Finding[] {
+export function unboundedProviders({ context: { recorder }, directory, engine }: Subject): Problem[] {
+  if (!engine) return [];
   const held = new Set(lockedAddresses(recorder, directory));
   const firstUses = new Map<string, ProviderUse>();
   for (const use of providerUses(recorder, directory, dialectOf(engine))) {
@@ -22,6 +20,6 @@ export function unboundedProviders(recorder: Recorder, directory: string, engine
     const message =
       `Provider ${use.host ? address : use.name} has no upper bound and no lock entry, so init will take its next major ` +
       'release. Give it a version such as "~> 1.2" in required_providers, or run init and commit the lock file.';
-    return warning('provider-unbounded', message, use);
+    return { message, file: use.file, line: use.line };
   });
 }

@@ -1,0 +1,18 @@
+import { foreignLockWarning } from '../resolve/engine.js';
+import { disagreeingPins, emptyPins, floatingPins } from './pins.js';
+import type { Problem, Rule, Subject } from './rule.js';
+import { unboundedProviders } from './unbounded-providers.js';
+
+function foreignLock({ context, engine, directory }: Subject): Problem[] {
+  const problem = engine && foreignLockWarning(context, engine, directory);
+  return problem ? [problem] : [];
+}
+
+/** What `check` looks for beyond the resolver's own warnings. A new check is one row. */
+export const RULES: readonly Rule[] = [
+  { code: 'pin-floating', severity: 'warning', find: floatingPins },
+  { code: 'pins-disagree', severity: 'warning', find: disagreeingPins },
+  { code: 'pin-empty', severity: 'warning', find: emptyPins },
+  { code: 'lock-other-engine', severity: 'warning', find: foreignLock },
+  { code: 'provider-unbounded', severity: 'warning', find: unboundedProviders },
+];
