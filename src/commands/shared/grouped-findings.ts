@@ -1,0 +1,55 @@
+// Keeps the text of a `-r` command to about a screen, however many roots there are. JSON is never grouped.
+import { remember } from '../../base/cache.js';
+import { describeProblem, displayPlace } from '../../base/reporter.js';
+import type { Finding } from '../../errors.js';
+
+type Groupable = Omit<Finding, 'severity'> & { severity: string };
+
+const MAX_EXAMPLES = 4;
+const MAX_DIFFERING_WORDS = 3;
+const MAX_UNGROUPED_ROWS = 30;
+
+function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) remember(groups, keyOf(item), () => []).push(item);
+  return [...groups.values()] as [Item, ...Item[]][];
+}
+
+const wordsOf = ({ message }: Groupable): string[] => message.split(/[.,:;]?(?:\s+|$)/);
+
+/** The place, with the few words in which the message differs from the first; or all of it, if there are many. */
+function example(finding: Groupable, first: Groupable, cwd: string): string {
+  const known = new Set(wordsOf(first));
+  const differing = [...new Set(wordsOf(finding))].filter((word) => !known.has(word));
+  if (differing.length > MAX_DIFFERING_WORDS || !finding.file) return describeProblem(finding, cwd);
+  return displayPlace(finding, cwd) + (differing.length > 0 ? ` (${differing.join(', ')})` : '');
+}
+
+/** One finding for each code and severity. Its message ends with a few of the other places, and the count. */
+export function groupFindings<Item extends Groupable>(findings: readonly Item[], cwd: string): Item[] {
+  const distinct = groupsOf(findings, ({ code, severity, file, line, message }) =>
+    JSON.stringify([code, severity, file, line, message]),
+  ).map(([finding]) => finding);
+
+  return groupsOf(distinct, ({ code, severity }) => `${severity} ${code}`).map((group) => {
+    const [first] = group;
+    if (group.length === 1) return first;
+    // Examples that say something new come before those that repeat a message.
+    const wordings = groupsOf(group, ({ message }) => message).map(([finding]) => finding);
+    const examples = [...new Set([...wordings, ...group])].slice(1, 1 + MAX_EXAMPLES);
+    const lines = [
+      first.message,
+      `  ${group.length} like this${examples.length + 1 < group.length ? ' (--json lists all)' : ''}, also at:`,
+      ...examples.map((finding) => `    ${example(finding, first, cwd)}`),
+    ];
+    return { ...first, message: lines.join('\n') };
+  });
+}
+
+/** In a long table, merges the rows that differ only in their first cell, which names the root. */
+export function groupRows(rows: readonly string[][]): string[][] {
+  if (rows.length <= MAX_UNGROUPED_ROWS) return [...rows];
+  return groupsOf(rows, (row) => JSON.stringify(row.slice(1))).map(([first, ...others]) =>
+    others.length === 0 ? first : first.with(0, `${first[0]} and ${others.length} more`),
+  );
+}
