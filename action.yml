@@ -93,7 +93,7 @@ runs:
 
     - name: Restore the cache
       if: steps.key.outputs.cache-key != ''
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         key: ${{ steps.key.outputs.cache-key }}
         # Inside another composite action, the step that saves the cache sees variables but no outputs.

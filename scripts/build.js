@@ -15,19 +15,6 @@ if (!process.argv.includes('--bundles')) {
   execFileSync(process.execPath, [tsc], { stdio: 'inherit' });
 }
 
-// Commander loads child_process for a feature that tfx does not use, which takes a tenth of a short run.
-const lazyChildProcess = {
-  name: 'lazy-child-process',
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^node:child_process$/ }, ({ importer, path }) =>
-      importer.includes('commander') ? { path, namespace: 'lazy' } : undefined,
-    );
-    onLoad({ filter: /./, namespace: 'lazy' }, () => ({
-      contents: "exports.spawn = (...args) => require('child_process').spawn(...args);",
-    }));
-  },
-};
-
 // One CommonJS file starts far sooner than a tree of ES modules. Large libraries stay outside it,
 // so only the paths that need them pay for them.
 const entryPoints = { cli: 'src/main.ts', launcher: 'src/shim/launcher.ts' };
@@ -40,14 +27,13 @@ await build({
   target: 'node20.18',
   format: 'cjs',
   mainFields: ['module', 'main'],
-  external: ['undici', 'openpgp', 'tar', 'yauzl', 'cli-progress'],
-  // bin/run-bundle.js compiles them as scripts, in which `import()` does not work.
+  external: ['undici', 'openpgp', 'tar', 'yauzl', 'cli-progress', 'yaml'],
+  // `import()` becomes `require()`, which spares starting the ES module loader.
   supported: { 'dynamic-import': false },
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
   legalComments: 'none',
-  plugins: [lazyChildProcess],
   define: { 'import.meta.filename': '__filename' },
   logLevel: 'warning',
 });
