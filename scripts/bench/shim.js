@@ -1,6 +1,7 @@
-// The shim, warm and cold, and the CLI's start, with a program that does nothing in the engine's place.
+// The shim, warm and cold, and the CLI's start, with a binary that does nothing in the engine's place.
 // TFX_BENCH_TENV and TFX_BENCH_TFENV name those managers' `terraform`, to have them measured too.
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import nodeModule from 'node:module';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { condaPath, systemProgram } from '../../test/support/optional.js';
@@ -10,7 +11,7 @@ import { ratioRow, timeInTurns, timeQuickCommands } from './measure.js';
 
 const VERSION = '1.5.7';
 const DEEP = 'pinned/a/b/c/d/e/f';
-const BARE_EXEC = "bash -p -c 'exec PROGRAM'";
+const BARE_EXEC = "bash -p -c 'exec BINARY'";
 
 /** 20 files of 45 KB in all. As in real modules, several call other modules, so they have to be parsed. */
 function moduleFiles() {
@@ -25,7 +26,7 @@ function moduleFiles() {
   return files;
 }
 
-/** Gives each other manager that is at hand the same program. Returns their names and command lines. */
+/** Gives each other manager that is at hand the same binary. Returns their names and command lines. */
 async function setUpPeers(box, nothing) {
   const install = (directory) => {
     mkdirSync(join(box.home, directory), { recursive: true });
@@ -54,6 +55,11 @@ async function setUpPeers(box, nothing) {
   return peers;
 }
 
+// Node 20 has no compile cache, so it compiles tfx on every start.
+const HAS_COMPILE_CACHE = 'enableCompileCache' in nodeModule;
+const COLD_SHIM = { must: HAS_COMPILE_CACHE ? 2.5 : 3, aim: 2 };
+const COMMAND = { must: HAS_COMPILE_CACHE ? 3 : 3.5, aim: 2 };
+
 export default async function shimBenchmark(t) {
   const files = {
     'pinned/.terraform-version': `${VERSION}\n`,
@@ -62,18 +68,18 @@ export default async function shimBenchmark(t) {
   };
   const box = sandbox(t, { files });
   const nothing = readFileSync(systemProgram('true'));
-  const program = join(box.tfxHome, 'versions/terraform', VERSION, 'terraform');
+  const binary = join(box.tfxHome, 'versions/terraform', VERSION, 'terraform');
   box.preinstall('terraform', VERSION, '#!');
-  writeFileSync(program, nothing);
+  writeFileSync(binary, nothing);
   const peers = await setUpPeers(box, nothing);
   succeeded(await box.tfx(['setup']));
   // The memo compares a file that was written this instant by its content, which is not the usual case.
   await setTimeout(100);
 
   const shim = join(box.shims, 'terraform');
-  function warm(work, directory, aim, others) {
+  function warm(work, directory, others) {
     const commands = [
-      `bash -p -c 'exec ${program}'`,
+      `bash -p -c 'exec ${binary}'`,
       ...[shim, ...Object.values(others)].map((path) => `'${path}' plan`),
     ];
     const [bare, ours, ...theirs] = timeQuickCommands(commands, 300, {
@@ -83,15 +89,14 @@ export default async function shimBenchmark(t) {
     const peerRows = Object.keys(others).map((name, index) =>
       ratioRow(`  ${name}, the same`, BARE_EXEC, [theirs[index], bare]),
     );
-    return [ratioRow(work, BARE_EXEC, [ours, bare], { must: 2.5, aim }), ...peerRows];
+    return [ratioRow(work, BARE_EXEC, [ours, bare], { must: 2.5, aim: 1.5 }), ...peerRows];
   }
   // Of the others, only tenv reads required_version unasked.
   const rows = [
-    ...warm('Warm shim, pinned, six directories deep', DEEP, 1.7, peers),
+    ...warm('Warm shim, pinned, six directories deep', DEEP, peers),
     ...warm(
       'Warm shim, required_version among 20 files (45 KB)',
       'module',
-      1.8,
       peers.tenv ? { tenv: peers.tenv } : {},
     ),
   ];
@@ -105,11 +110,8 @@ export default async function shimBenchmark(t) {
   );
   return [
     ...rows,
-    ratioRow('Cold shim on that module, just after an edit', 'node -e 0', [cold, bare], {
-      must: 2.5,
-      aim: 1.5,
-    }),
-    ratioRow('tfx which', 'node -e 0', [which, bare], { must: 3, aim: 2 }),
-    ratioRow('tfx --help', 'node -e 0', [help, bare], { must: 3, aim: 2 }),
+    ratioRow('Cold shim on that module, just after an edit', 'node -e 0', [cold, bare], COLD_SHIM),
+    ratioRow('tfx which', 'node -e 0', [which, bare], COMMAND),
+    ratioRow('tfx --help', 'node -e 0', [help, bare], COMMAND),
   ];
 }

@@ -29,11 +29,11 @@ const KNOWN_COMPLAINTS: [pattern: RegExp, hint: string][] = [
 
 async function* outputOf(
   { env, cwd }: Context,
-  program: string,
+  binary: string,
   args: string[],
   failure: (complaint: string) => TfxError,
 ): AsyncIterable<string> {
-  const child = spawn(program, args, { env, cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(binary, args, { env, cwd, stdio: ['ignore', 'pipe', 'pipe'] });
   let complaint = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     if (complaint.length < MAX_COMPLAINT_LENGTH) complaint += text;
@@ -44,7 +44,7 @@ async function* outputOf(
   try {
     yield* child.stdout.setEncoding('utf8');
     const status = await ended;
-    if (status instanceof Error) throw fileError('run', program, status);
+    if (status instanceof Error) throw fileError('run', binary, status);
     if (status !== 0) throw failure(complaint);
   } finally {
     child.kill();
@@ -64,7 +64,7 @@ async function mentions(pieces: AsyncIterable<string>, wanted: RegExp): Promise<
 export async function readSavedPlan(context: Context, path: string, file: string): Promise<PlanReading> {
   const resolution = await resolveShim(context, 'tf', context.cwd);
   resolution.warnings.forEach((finding) => context.report.warn(finding));
-  const program = await ensureInstalled(context, resolution);
+  const binary = await ensureInstalled(context, resolution);
   const { tool, version } = resolution;
 
   const failure = (complaint: string): TfxError => {
@@ -75,7 +75,7 @@ export async function readSavedPlan(context: Context, path: string, file: string
     });
   };
   const show = (...flags: string[]): AsyncIterable<string> =>
-    outputOf(context, program, ['show', '-no-color', ...flags, path], failure);
+    outputOf(context, binary, ['show', '-no-color', ...flags, path], failure);
 
   const reading = await readPlanJson(show('-json'), file);
   // Terraform 1.5 saves a failed plan, and says so only in the form meant for people.

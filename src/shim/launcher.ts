@@ -1,4 +1,4 @@
-// The shims' way into Node. It prints the shell code that ends the shim or, on Windows, runs the program.
+// The shims' way into Node. It prints the shell code that ends the shim or, on Windows, runs the binary.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { TfxError } from '../errors.js';
 import { isQuiet } from '../config/settings.js';
@@ -12,13 +12,13 @@ import { contextFor, planLaunch, warningsFor } from './launch/launch-plan.js';
 import type { LaunchRequest } from './launch/launch-plan.js';
 import { saveMemo } from './memo/memo.js';
 import { execScript, warningText } from './launch/run-script.js';
-import { SHIM_FORMAT } from './setup/format.js';
+import { SHIM_FORMAT } from './setup/scripts.js';
 
 // A POSIX shim asks in up to three passes. "first" may not use the network, and ends with this status if it
 // would. Then "fetch" downloads and warns, and "last" answers in silence.
 const NEEDS_NETWORK_STATUS = 75;
 
-// `shell` is "bash" and its major version, "sh", or "none" where this process must run the program.
+// `shell` is "bash" and its major version, "sh", or "none" where this process must run the binary.
 const [format, shim, home, memo, shell = '', shimPid, pass, ...args] = process.argv.slice(2);
 const { env } = process;
 let cwd = '/';

@@ -29,6 +29,7 @@ export interface LaunchPlan {
   kind: 'plan';
   /** Its recorder holds everything that the plan rests on. */
   context: Context;
+  binary: string;
   program: string;
   variables: Record<string, string>;
   warnings: Finding[];
@@ -97,6 +98,7 @@ export async function planFor(
   return {
     kind: 'plan',
     context,
+    binary: path,
     program: path,
     variables: tool.runsEngines ? await terragruntVariables(context, directory) : {},
     warnings: isMuted ? [] : resolution.warnings,
@@ -120,7 +122,8 @@ export async function planLaunch(
       ? await targetOfTf(context, called, request.call)
       : { shim: request.shim, directory: called };
   const { shim, directory, program } = target;
-  if (program) return { kind: 'plan', context, program, variables: {}, warnings: [], initWarnings: [] };
+  if (program)
+    return { kind: 'plan', context, binary: program, program, variables: {}, warnings: [], initWarnings: [] };
 
   const answer = await answerForShim(context, shim, directory, {
     lenient: runsRegardless(request.call),

@@ -5,21 +5,21 @@ import { VERSION_FLAGS } from './call.js';
 import type { LaunchPlan } from './launch-plan.js';
 
 /**
- * The shell code that ends a shim by becoming the program. `restored` holds whole NAME=value entries
+ * The shell code that ends a shim by becoming the binary. `restored` holds whole NAME=value entries
  * that the shell dropped.
  */
-export function execScript({ program, variables, lastUsed }: LaunchPlan, restored: string[] = []): string {
+export function execScript({ binary, variables, lastUsed }: LaunchPlan, restored: string[] = []): string {
   // `env` would take a path that holds "=" for one more variable.
   const throughEnv = [
     '/usr/bin/env',
     '--',
     ...restored,
-    ...(program.includes('=') ? ['nice', '-n', '0'] : []),
+    ...(binary.includes('=') ? ['nice', '-n', '0'] : []),
   ];
   return [
     ...(lastUsed ? [`true 2>/dev/null >${shellQuote(lastUsed)}`] : []),
     ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
-    `exec ${[...(restored.length > 0 ? throughEnv : []), program].map(shellQuote).join(' ')} "$@"`,
+    `exec ${[...(restored.length > 0 ? throughEnv : []), binary].map(shellQuote).join(' ')} "$@"`,
   ].join('\n');
 }
 

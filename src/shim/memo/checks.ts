@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { directoriesUpFrom } from '../../base/directories.js';
 import type { FileKind, Observation } from '../../base/recorder.js';
-import { bashQuote } from './bash-quote.js';
+import { shellQuote } from '../../base/shell-quote.js';
 import { FileClock } from './file-clock.js';
 import type { ClockOptions, TimedFile } from './file-clock.js';
 
@@ -30,6 +30,14 @@ const CREDENTIAL = /token|@|\?/i;
 
 // `read` succeeds only on meeting a zero byte, which would hide the rest of the file.
 const READ_FILE = `[[ -f $1 && -r $1 ]] && ! IFS= read -rd '' _tfx_text <"$1"`;
+
+/** One bash word in plain ASCII, so that it reads the same in every locale. Text is taken as UTF-8. */
+export function bashQuote(value: string | Buffer): string {
+  const bytes = (typeof value === 'string' ? Buffer.from(value) : value).toString('latin1');
+  if (/^[ -~\n\t]*$/.test(bytes)) return shellQuote(bytes);
+  const escape = (char: string): string => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`;
+  return `$'${bytes.replace(/[^ -~]|['\\]/g, escape)}'`;
+}
 
 class CannotCheck extends Error {}
 

@@ -13,10 +13,9 @@ import {
 import { dirname, join } from 'node:path';
 import { errorCode } from '../../errors.js';
 import { packageFile } from '../../base/own-files.js';
-import { bashQuote } from './bash-quote.js';
 import { CHDIR_PREFIX, companionOf } from '../launch/call.js';
 import type { LaunchPlan, LaunchRequest } from '../launch/launch-plan.js';
-import { checksFor } from './checks.js';
+import { bashQuote, checksFor } from './checks.js';
 import type { CheckOptions } from './checks.js';
 import { execScript, warningScript } from '../launch/run-script.js';
 

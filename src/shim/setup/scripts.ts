@@ -3,7 +3,12 @@ import { basename } from 'node:path';
 import { packageFile } from '../../base/own-files.js';
 import { shellQuote } from '../../base/shell-quote.js';
 import type { ShimName } from '../../tools/index.js';
-import { SHIM_FORMAT, SHIM_MARK } from './format.js';
+
+/** Covers the shims' text and the arguments that they give the launcher. */
+export const SHIM_FORMAT = 1;
+
+/** Every shim says this near its top. A file without it is never overwritten. */
+export const SHIM_MARK = 'tfx shim';
 
 /** What is written into every shim. */
 export interface ShimSettings {

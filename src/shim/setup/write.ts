@@ -6,8 +6,7 @@ import type { Context } from '../../base/context.js';
 import { packageFile } from '../../base/own-files.js';
 import { writeAtomically } from '../../base/write-file.js';
 import { SHIM_NAMES } from '../../tools/index.js';
-import { SHIM_MARK } from './format.js';
-import { posixShim } from './scripts.js';
+import { posixShim, SHIM_MARK } from './scripts.js';
 import { windowsShims } from './windows-scripts.js';
 
 const MAX_SHIM_BYTES = 64 * 1024;
