@@ -6,9 +6,19 @@ import { attributeOf } from '../../hcl/syntax.js';
 import type { Expression, Span } from '../../hcl/syntax.js';
 import { editableText, lineFinder, quoted } from '../../base/text.js';
 import type { EditableText } from '../../base/text.js';
-import { INTERRUPTION_MARK } from './interruption-mark.js';
 
 export const MAX_LOCK_BYTES = 4 * 1024 * 1024;
+
+/**
+ * While a root's files are being replaced, its lock file holds this argument, which makes both engines refuse it.
+ * So a process that is killed halfway leaves nothing on which `init` could drop a pin, with or without the shims.
+ * The engines quote only the name in their error, so the name is the message.
+ */
+export const INTERRUPTION_MARK = 'tfx_migrate_was_interrupted__run_it_again';
+
+export function marked(lock: Buffer): Buffer {
+  return Buffer.concat([lock, Buffer.from(`\n${INTERRUPTION_MARK} = true\n`)]);
+}
 
 export interface LockEntry extends Span {
   host: string;
