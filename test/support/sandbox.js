@@ -1,13 +1,50 @@
 // A scratch home and project, and ways to run the built CLI and the real shims in them.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const checkout = fileURLToPath(new URL('../..', import.meta.url));
 export const cli = join(checkout, 'bin/tfx.js');
+
+/** The standalone program, if TFX_TEST_PROGRAM asks for the tests to run that in place of the npm package. */
+export const standalone = process.env.TFX_TEST_PROGRAM && realpathSync(process.env.TFX_TEST_PROGRAM);
+
+/** The words that start the tfx under test, and the same for a shell. */
+export const TFX = standalone ? [standalone] : [process.execPath, cli];
+export const TFX_IN_SHELL = TFX.map((word) => `'${word}'`).join(' ');
+
+/** The options of a test that is about Node or the npm package's own files. */
+export const NPM_ONLY = standalone ? { skip: 'is about the npm package' } : {};
+
+/** A directory of links to all of the system's programs but Node. */
+export function systemWithoutNode() {
+  const directory = realpathSync(mkdtempSync(join(tmpdir(), 'tfx-no-node-')));
+  process.once('exit', () => rmSync(directory, { recursive: true }));
+  chmodSync(directory, 0o755);
+  const programs = ['/bin', '/usr/bin'].flatMap((bin) =>
+    readdirSync(bin).map((name) => [name, join(bin, name)]),
+  );
+  for (const [name, path] of new Map(programs)) {
+    if (!/^(node|nodejs|npm|npx)$/.test(name)) symlinkSync(path, join(directory, name));
+  }
+  return directory;
+}
+
+/** The part of a test's PATH that holds the system's programs. */
+export const SYSTEM_PATH = standalone ? systemWithoutNode() : '/usr/bin:/bin';
 
 /** Writes `{ 'relative/path': text or bytes }`. Whatever starts with `#!` is made executable. */
 export function writeFiles(directory, files) {
@@ -79,7 +116,7 @@ export function sandbox(t, { env: extraEnv = {}, files = {} } = {}) {
     HOME: home,
     TFX_HOME: tfxHome,
     TFX_MIRROR: `file://${root}/no-mirror`,
-    PATH: `${shims}:/usr/bin:/bin`,
+    PATH: `${shims}:${SYSTEM_PATH}`,
     CHECKPOINT_DISABLE: '1',
     ...extraEnv,
   };
@@ -93,7 +130,8 @@ export function sandbox(t, { env: extraEnv = {}, files = {} } = {}) {
     start: (program, args = [], { cwd = '.', env: more, ...options } = {}) =>
       start(program, args, { cwd: box.path(cwd), env: { ...env, ...more }, ...options }),
     run: (program, args, options) => box.start(program, args, options).done,
-    tfx: (args, options) => box.run(process.execPath, [cli, ...args], options),
+    startTfx: (args, options) => box.start(TFX[0], [...TFX.slice(1), ...args], options),
+    tfx: (args, options) => box.startTfx(args, options).done,
     json: async (args, options) => JSON.parse(succeeded(await box.tfx(['--json', ...args], options)).stdout),
     shim: (name, args, options) => box.run(join(shims, name), args, options),
     /** Puts a version in the store without a download. */

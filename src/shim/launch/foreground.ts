@@ -27,7 +27,7 @@ function hasTerminal(): boolean {
  * the child itself. Without one, the child gets a process group of its own, and hears only what is passed on.
  */
 export function runInForeground(
-  { context, program, variables, lastUsed }: LaunchPlan,
+  { context, binary, variables, lastUsed }: LaunchPlan,
   args: string[],
 ): Promise<number> {
   recordUse(lastUsed);
@@ -37,9 +37,9 @@ export function runInForeground(
     process.on(signal, () => isPassedOn && child.kill(signal));
   }
   const env = { ...context.env, ...variables };
-  const child = spawn(program, args, { cwd: context.cwd, env, stdio: 'inherit', detached: !sharesTerminal });
+  const child = spawn(binary, args, { cwd: context.cwd, env, stdio: 'inherit', detached: !sharesTerminal });
   return new Promise((resolve, reject) => {
-    child.on('error', (error) => reject(fileError('run', program, error)));
+    child.on('error', (error) => reject(fileError('run', binary, error)));
     child.on('exit', (status, signal) => resolve(status ?? 128 + constants.signals[signal!]));
   });
 }

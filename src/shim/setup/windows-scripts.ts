@@ -1,9 +1,10 @@
-// Windows has no `exec`, so each of its three shells starts Node on a small script, which runs the program.
+// The npm package's shims on Windows. It has no `exec`, so each of its three shells starts Node on a small
+// script, which runs the program.
 import { powershellQuote, shellQuote } from '../../base/shell-quote.js';
 import type { ShimName } from '../../tools/index.js';
-import { SHIM_FORMAT } from './format.js';
-import { HEADING } from './scripts.js';
+import { HEADING, SHIM_FORMAT } from './scripts.js';
 import type { ShimSettings } from './scripts.js';
+import { linkRecordText } from './windows-links.js';
 
 /** Carries the caller's NODE_OPTIONS past Node, which must not obey them, to the program. */
 const SAVED_OPTIONS = '_TFX_NODE_OPTIONS';
@@ -128,7 +129,11 @@ exec "$_tfx_node" -- "$0.cjs" "$@"
 }
 
 /** By file name. */
-export function windowsShims(shim: ShimName, settings: ShimSettings): Record<string, string> {
+export function windowsShims(
+  shim: ShimName,
+  settings: ShimSettings & { program?: string },
+): Record<string, string> {
+  if (settings.program) return { [`${shim}.shim`]: linkRecordText(shim, settings.program, settings.home) };
   return {
     [`${shim}.cjs`]: nodeScript(shim, settings),
     [`${shim}.cmd`]: cmdScript(shim, settings),
