@@ -1,20 +1,15 @@
 import { join } from 'node:path';
-import { distinctFindings, TfxError, warning } from '../errors.js';
+import { distinctFindings, TfxError } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { dialectOf } from '../project/module/dialects.js';
 import { LOCK_FILE } from '../project/lockfile/engine.js';
 import { configurationFiles } from '../project/module/files.js';
 import { findRoots } from '../project/roots.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
-import { candidateFor } from '../resolve/candidates.js';
 import type { FileEdit } from '../project/pins/edits.js';
-import { versionVariable } from '../resolve/request.js';
-import { isOffline } from '../config/settings.js';
 import { writeShims } from '../shim/setup/write.js';
-import { installRelease } from '../store/install.js';
-import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';
-import { findTool, tofu } from '../tools/index.js';
+import { tofu } from '../tools/index.js';
 import type { Engine, EngineName } from '../tools/index.js';
 import { editsFor } from './fixes.js';
 import { choosePlatforms } from '../providers/hashes.js';
@@ -25,8 +20,8 @@ import { providersOf } from './root-code.js';
 import { planRoot } from './root-plan.js';
 import type { RootOptions, RootPlan } from './root-plan.js';
 import { commit, recover } from '../project/journal/transaction.js';
-import { verifyRoot } from './verify.js';
-import { Cache } from '../base/cache.js';
+import { areClear, isError, mergeEdits, tryOut, withoutOverrides } from './move.js';
+import type { MoveResult } from './move.js';
 
 export type { ProviderChange };
 
@@ -41,10 +36,7 @@ export interface LockMigrationOptions {
   platforms?: readonly string[];
 }
 
-export interface MigrationOptions extends LockMigrationOptions, RootOptions {
-  recursive?: boolean;
-  verify?: boolean;
-}
+export type MigrationOptions = LockMigrationOptions & RootOptions;
 
 export interface RootResult {
   root: string;
@@ -57,36 +49,13 @@ export interface RootResult {
   commands: string[];
 }
 
-export interface MigrationResult {
-  /** False when something blocked it. Then nothing was written. */
-  ok: boolean;
-  /** Whether files were changed or, in a dry run, would be. */
-  changed: boolean;
+export interface MigrationResult extends MoveResult<RootResult> {
   engine: EngineName;
-  roots: RootResult[];
-  edits: FileEdit[];
-  backup?: string;
 }
 
-const isError = ({ severity }: Finding): boolean => severity === 'error';
-const areClear = (plans: RootPlan[]): boolean => !plans.some(({ findings }) => findings.some(isError));
-
-/** A migration is about the project's files, so the variables that overrule them are set aside. */
 async function workingContext(context: Context, options: LockMigrationOptions): Promise<Context> {
-  const { engine } = options;
   await recover(context, options.directory, options.dryRun);
-  const overruling = ['TFX_ENGINE', versionVariable(engine), ...engine.peerVersionVariables].filter(
-    (name) => context.env[name],
-  );
-  for (const name of overruling.filter((it) => findTool(context.env[it]!) !== engine)) {
-    context.report.warn(warning('variable-overrules', `${name} is set, and overrules what a project pins.`));
-  }
-  const cleared = Object.fromEntries(overruling.map((name) => [name, undefined]));
-  return refreshed({
-    ...context,
-    env: { ...context.env, ...cleared },
-    offline: options.offline,
-  });
+  return withoutOverrides({ ...context, offline: options.offline }, [options.engine]);
 }
 
 function requireRoot({ recorder }: Context, directory: string): string {
@@ -100,75 +69,6 @@ function requireRoot({ recorder }: Context, directory: string): string {
   throw new TfxError('nothing-to-migrate', `${directory} holds no module and no lock file.`, {
     hint: '`tfx migrate -r` migrates the roots below it, and plain `tfx use` only pins an engine.',
   });
-}
-
-/** By real path, so that links stay links and a file that roots share is written once. */
-function mergeEdits({ recorder }: Context, edits: FileEdit[]): FileEdit[] {
-  const byPath = new Map<string, FileEdit>();
-  for (const edit of edits) {
-    const path = recorder.realpath(edit.path) ?? edit.path;
-    if (byPath.get(path)?.after.equals(edit.after) === false) {
-      const hint = 'Name an exact version, or give each root its own copy.';
-      throw new TfxError('shared-file', 'Roots that share this file need different things of it.', {
-        file: path,
-        hint,
-      });
-    }
-    byPath.set(path, { ...edit, path });
-  }
-  return [...byPath.values()];
-}
-
-/** Undefined where the program is not here and may not be fetched. */
-async function obtainBinary(
-  context: Context,
-  version: string,
-  options: MigrationOptions,
-): Promise<string | undefined> {
-  const { installed, path } = await candidateFor(context, options.engine, version);
-  if (installed) return path;
-  if (options.dryRun || options.lockOnly) return undefined;
-  try {
-    return (await installRelease(context, options.engine, version)).path;
-  } catch (error) {
-    if (!(error instanceof TfxError) || !isOffline(context) || error.code !== 'offline') throw error;
-    context.report.warn(
-      warning(
-        'not-installed',
-        `${options.engine.title} ${version} is not installed. Run \`tfx install\` when online.`,
-      ),
-    );
-    return undefined;
-  }
-}
-
-const binaries = new Cache<Promise<string | undefined>>();
-
-async function installAndVerify(
-  context: Context,
-  plans: RootPlan[],
-  edits: FileEdit[],
-  options: MigrationOptions,
-): Promise<void> {
-  const { engine } = options;
-  const edited = new Map(edits.map(({ path, after }) => [path, after]));
-  for (const plan of plans.filter(({ changes }) => changes || options.verify)) {
-    const { version } = plan;
-    const program =
-      version &&
-      (await binaries.get(context.recorder, version, () => obtainBinary(context, version, options)));
-    if (!options.verify) continue;
-    if (!program) {
-      throw new TfxError(
-        'not-installed',
-        `--verify needs ${engine.title}${version ? ` ${version}` : ''}, and this run installs nothing.`,
-        {
-          hint: `Run \`tfx install ${engine.name} ${version ?? 'latest'}\` first, and name that version here.`,
-        },
-      );
-    }
-    plan.findings.push(...(await verifyRoot(context, plan, engine, program, edited)));
-  }
 }
 
 /** `beforeWriting` may add errors to the plans' findings. */
@@ -227,8 +127,9 @@ export async function migrate(outer: Context, options: MigrationOptions): Promis
   const plans: RootPlan[] = [];
   for (const directory of directories) plans.push(await planRoot(context, directory, options));
   return carryOut(context, plans, options, async (edits) => {
-    await installAndVerify(context, plans, edits, options);
-    if (!options.dryRun && !options.lockOnly && areClear(plans)) await writeShims(outer);
+    const mayInstall = !options.dryRun && !options.lockOnly;
+    await tryOut(context, plans, edits, { ...options, mayInstall });
+    if (mayInstall && areClear(plans)) await writeShims(outer);
   });
 }
 
@@ -244,7 +145,7 @@ export async function migrateLockFile(
   const changes = lockEdits(lock, engine).length > 0;
   const result = await carryOut(
     context,
-    [{ directory, findings: [], fixes: [], pinEdits: [], sources, lock, changes }],
+    [{ directory, tool: engine, findings: [], fixes: [], pinEdits: [], sources, lock, changes }],
     options,
   );
   const failure = result.roots[0]!.findings.find(isError);

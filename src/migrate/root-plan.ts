@@ -20,32 +20,24 @@ import type { Fix } from './fixes.js';
 import type { Source } from './lock-moves.js';
 import { lockEdits, planLock } from './lock-plan.js';
 import type { LockPlan } from './lock-plan.js';
+import type { MoveOptions, RootMove } from './move.js';
 import { acrossCode, providersOf } from './root-code.js';
 import { blocker, missingFeatures, findFeatureUses } from './compat/feature-uses.js';
 import { chooseVersion, standingPin, stateWarnings } from './target-version.js';
 import { isWithin } from '../project/journal/transaction.js';
 
-export interface RootOptions {
+export interface RootOptions extends MoveOptions {
   engine: Engine;
-  /** Where the command runs. A real path. */
-  directory: string;
   spec?: Spec;
   lockOnly?: boolean;
-  fix?: boolean;
-  force?: boolean;
 }
 
-export interface RootPlan {
-  directory: string;
-  /** Unknown only where the lock file alone moves, or where planning failed. */
-  version?: string;
-  findings: Finding[];
+export interface RootPlan extends RootMove {
   fixes: Fix[];
   pinEdits: FileEdit[];
   /** The providers' sources, as they are once fixed. */
   sources: Source[];
   lock?: LockPlan;
-  changes: boolean;
 }
 
 function judgeRefusal(
@@ -150,7 +142,15 @@ async function fillPlan(context: Context, plan: RootPlan, options: RootOptions):
 
 /** A failure is among the findings, so that one run can report on every root. */
 export async function planRoot(context: Context, directory: string, options: RootOptions): Promise<RootPlan> {
-  const plan: RootPlan = { directory, findings: [], fixes: [], pinEdits: [], sources: [], changes: false };
+  const plan: RootPlan = {
+    directory,
+    tool: options.engine,
+    findings: [],
+    fixes: [],
+    pinEdits: [],
+    sources: [],
+    changes: false,
+  };
   try {
     await fillPlan(context, plan, options);
   } catch (error) {

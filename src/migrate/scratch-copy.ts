@@ -1,11 +1,24 @@
-// A scratch copy of a project with the planned edits made, so that an engine can be run before anything is written.
+// A scratch copy of a root with the planned edits made, so that an engine can be run before anything is written.
 import { copyFileSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { LOCK_FILE } from '../project/lockfile/engine.js';
 import { directoriesUpFrom, isRepositoryTop } from '../base/directories.js';
 import type { Recorder } from '../base/recorder.js';
+import type { FileChange } from '../project/journal/backups.js';
 import { isWithin } from '../project/journal/transaction.js';
+import { dialectsOf } from '../project/module/dialects.js';
+import { moduleTree } from '../project/module/tree.js';
+import type { Engine } from '../tools/index.js';
 
+export interface ScratchCopy {
+  /** The root to copy. */
+  directory: string;
+  /** Its view of the files decides which modules are called. */
+  engine: Engine;
+  /** By real path. */
+  edits: readonly FileChange[];
+}
+
+/** What `init` and `apply` leave in a root. */
 const LEFT_OUT = /^(\.terraform|terraform\.tfstate.*)$/;
 
 /** Modules reach each other and their files by relative paths, so the copy starts above them all. */
@@ -16,34 +29,37 @@ function topOf(recorder: Recorder, root: string, modules: readonly string[]): st
   return candidates.find((directory) => isRepositoryTop(recorder, directory)) ?? candidates[0] ?? root;
 }
 
+function localModules(recorder: Recorder, { directory, engine }: ScratchCopy): string[] {
+  const modules = dialectsOf(engine).flatMap((dialect) => moduleTree(recorder, directory, dialect).modules);
+  return modules.filter(({ downloaded }) => !downloaded).map((module) => module.directory);
+}
+
 /**
- * The directories on the way to each of `modules` are made anew in `scratch`, and all else is linked.
- * `edited` holds new contents by real path. Returns the place of `root`.
+ * Copies the files of a root and of its local modules into `destination`, and links all else around them.
+ * Returns the place of the root.
  */
-export function buildStandIn(
-  recorder: Recorder,
-  scratch: string,
-  root: string,
-  modules: readonly string[],
-  edited: ReadonlyMap<string, Buffer>,
-): string {
+export function copyRoot(recorder: Recorder, destination: string, copy: ScratchCopy): string {
+  const root = copy.directory;
+  const modules = localModules(recorder, copy);
+  const edited = new Map(copy.edits.map(({ path, after }) => [path, after]));
   const top = topOf(recorder, root, modules);
-  const placeOf = (path: string): string => join(scratch, relative(top, path));
+  const placeOf = (path: string): string => join(destination, relative(top, path));
   const directories = new Set(
     modules.flatMap(directoriesUpFrom).filter((directory) => isWithin(directory, top)),
   );
   for (const directory of directories) {
     mkdirSync(placeOf(directory), { recursive: true });
+    // An engine may write to a module's files, and Windows lets few users link a file.
+    const place = modules.includes(directory) || process.platform === 'win32' ? copyFileSync : symlinkSync;
     for (const name of readdirSync(directory)) {
       const path = join(directory, name);
       const real = recorder.realpath(path);
       if (!real || directories.has(path) || (directory === root && LEFT_OUT.test(name))) continue;
-      if (edited.has(real)) writeFileSync(placeOf(path), edited.get(real)!);
-      else if (recorder.kind(real) === 'directory')
+      const [bytes, kind] = [edited.get(real), recorder.kind(real)];
+      if (bytes) writeFileSync(placeOf(path), bytes);
+      else if (kind === 'file') place(real, placeOf(path));
+      else if (kind === 'directory')
         symlinkSync(directories.has(real) ? placeOf(real) : real, placeOf(path), 'junction');
-      // Windows lets few users link a file.
-      else if (name === LOCK_FILE || process.platform === 'win32') copyFileSync(real, placeOf(path));
-      else symlinkSync(real, placeOf(path));
     }
   }
   return placeOf(root);

@@ -8,7 +8,8 @@ import { printable } from '../../base/text.js';
 import type { Engine } from '../../tools/index.js';
 import type { Spec } from '../../version/spec.js';
 import type { Invocation } from './command.js';
-import { describeMigration, diffOf } from './migration-report.js';
+import { diffOf } from './change-report.js';
+import { describeMigration } from './migration-report.js';
 
 export interface Flags {
   recursive?: boolean;

@@ -13,7 +13,6 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
-import { setImmediate as nextRound } from 'node:timers/promises';
 import { errorCode, fileError, TfxError, warning } from '../../errors.js';
 import { LOCK_FILE } from '../lockfile/engine.js';
 import { withLock } from '../../base/lock.js';
@@ -22,12 +21,11 @@ import { makeDirectory } from '../../base/write-file.js';
 import { backupDirectory, backupPath, listBackups, newBackup, saveBackup } from './backups.js';
 import type { Backup, BackupState, FileChange } from './backups.js';
 import { INTERRUPTION_MARK, marked } from '../lockfile/interruption-mark.js';
+import { deferringSignals } from './signals.js';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-
-/** The engines skip a name that starts with a dot. */
-const stagedPath = (path: string, kind = 'new'): string =>
-  join(dirname(path), `.${basename(path)}.tfx-${kind}`);
+/** The engines skip a name that starts with a dot. A later tfx must find what a killed one left, so these stay. */
+const stagedPath = (path: string): string => join(dirname(path), `.${basename(path)}.tfx-new`);
+const stagedMarkPath = (path: string): string => join(dirname(path), `.${basename(path)}.tfx-fence`);
 
 function attempt<T>(action: string, path: string, work: () => T): T {
   try {
@@ -69,7 +67,7 @@ function stage(path: string, staged: string, bytes: Buffer): void {
 }
 
 function discardStaged(files: readonly FileChange[]): void {
-  for (const staged of files.flatMap(({ path }) => [stagedPath(path), stagedPath(path, 'fence')])) {
+  for (const staged of files.flatMap(({ path }) => [stagedPath(path), stagedMarkPath(path)])) {
     if (statSync(staged, { throwIfNoEntry: false })) attempt('remove', staged, () => rmSync(staged));
   }
 }
@@ -82,7 +80,7 @@ function replaceFiles({ roots }: Backup, files: readonly FileChange[], side: 'be
   const locks = files.filter(isLock);
   const marks = (files.length > 1 ? locks : []).map(({ path, before }) => ({
     path,
-    staged: stagedPath(path, 'fence'),
+    staged: stagedMarkPath(path),
     bytes: marked(before!),
   }));
   const finals = [...files.filter((file) => !isLock(file)), ...locks].map((file) => ({
@@ -131,23 +129,6 @@ export function rollBack(backup: Backup): string[] {
   return edited.map(({ path }) => path);
 }
 
-/** Runs `work`, which is synchronous, to its end. A signal that comes meanwhile takes effect afterwards. */
-export async function uninterrupted(work: () => void): Promise<void> {
-  let received: NodeJS.Signals | undefined;
-  const hold = (signal: NodeJS.Signals): void => void (received = signal);
-  const unhandled = SIGNALS.filter((signal) => process.listenerCount(signal) === 0);
-  for (const signal of unhandled) process.on(signal, hold);
-  try {
-    work();
-  } finally {
-    // Signals are delivered between two rounds of immediates.
-    await nextRound();
-    await nextRound();
-    for (const signal of unhandled) process.off(signal, hold);
-    if (received) process.kill(process.pid, received);
-  }
-}
-
 /** One writer at a time, so that a pending backup is never that of a live process. */
 export async function exclusively<T>(context: Context, work: () => Promise<T> | T): Promise<T> {
   const waiting = {
@@ -188,7 +169,7 @@ export async function recover(context: Context, directory: string, dryRun = fals
       return [];
     }
     const putBack = toPutBack(backups);
-    await uninterrupted(() => backups.forEach((backup) => rollBackInterrupted(context, backup)));
+    await deferringSignals(() => backups.forEach((backup) => rollBackInterrupted(context, backup)));
     context.report.notice('Rolled back a migration that was interrupted.');
     return putBack;
   });
@@ -204,7 +185,7 @@ export function commit(context: Context, contents: Omit<Backup, 'stem'>): Promis
     }
     const backup = newBackup(context, contents);
     await saveBackup(backup, 'pending');
-    await uninterrupted(() => {
+    await deferringSignals(() => {
       try {
         replaceFiles(backup, backup.files, 'after');
         moveBackup(backup, 'pending', 'applied');

@@ -4,16 +4,8 @@ import { displayPath } from '../../base/reporter.js';
 import { shellQuote } from '../../base/shell-quote.js';
 import { backupPath, listBackups, saveBackup } from './backups.js';
 import type { Backup, FileChange } from './backups.js';
-import {
-  contentOf,
-  exclusively,
-  isSame,
-  isWithin,
-  moveBackup,
-  recover,
-  rollBack,
-  uninterrupted,
-} from './transaction.js';
+import { deferringSignals } from './signals.js';
+import { contentOf, exclusively, isSame, isWithin, moveBackup, recover, rollBack } from './transaction.js';
 
 export interface UndoOptions {
   directory: string;
@@ -88,7 +80,7 @@ async function undoApplied(context: Context, options: UndoOptions): Promise<Undo
     await saveBackup(backup, 'undone');
     context.report.notice(`The overwritten edits are kept in ${backupPath(backup, 'undone')}.`);
   }
-  await uninterrupted(() => {
+  await deferringSignals(() => {
     // Once it is pending, the next run finishes the job if this one cannot.
     for (const backup of backups) moveBackup(backup, 'applied', 'pending');
     backups.forEach(rollBack);
