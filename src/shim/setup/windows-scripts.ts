@@ -2,9 +2,8 @@
 // script, which runs the program.
 import { powershellQuote, shellQuote } from '../../base/shell-quote.js';
 import type { ShimName } from '../../tools/index.js';
-import { HEADING, SHIM_FORMAT } from './scripts.js';
+import { HEADING, SHIM_FORMAT, SHIM_MARK } from './scripts.js';
 import type { ShimSettings } from './scripts.js';
-import { linkRecordText } from './windows-links.js';
 
 /** Carries the caller's NODE_OPTIONS past Node, which must not obey them, to the program. */
 const SAVED_OPTIONS = '_TFX_NODE_OPTIONS';
@@ -128,7 +127,20 @@ exec "$_tfx_node" -- "$0.cjs" "$@"
 `;
 }
 
-/** By file name. */
+/** What the `.shim` file beside an `.exe` shim holds. `program` is the tfx.exe that the link was made from. */
+export interface LinkRecord {
+  format: number;
+  shim: string;
+  program: string;
+  home: string;
+}
+
+function linkRecordText(shim: ShimName, program: string, home: string): string {
+  const record: LinkRecord = { format: SHIM_FORMAT, shim, program, home };
+  return `${JSON.stringify({ kind: SHIM_MARK, ...record }, undefined, 2)}\n`;
+}
+
+/** The text files of a shim, by name. */
 export function windowsShims(
   shim: ShimName,
   settings: ShimSettings & { program?: string },
