@@ -1,7 +1,6 @@
 import { visit } from 'jsonc-parser';
 import { parseTemplate } from './expression.js';
-import { Lexer } from './lexer.js';
-import { collectMentions } from './mentions.js';
+import { collectMentions, Lexer } from './lexer.js';
 import { MAX_NESTING, TOO_DEEP } from './syntax.js';
 import type { Attribute, Block, Body, Document, Expression, Mention, Scalar } from './syntax.js';
 import type { SyntaxProblem } from './syntax.js';

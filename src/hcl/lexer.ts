@@ -1,4 +1,4 @@
-import type { SyntaxProblem } from './syntax.js';
+import type { Mention, SyntaxProblem } from './syntax.js';
 
 /** Any other token is its own symbol, such as `{` or `==`. */
 export type Token =
@@ -186,4 +186,26 @@ export class Lexer {
     this.frames.pop();
     return 'close-string';
   }
+}
+
+/** Works on tokens, so it also sees into what the expression parser leaves unknown. */
+export function collectMentions(lexer: Lexer): Mention[] {
+  const mentions: Mention[] = [];
+  while (!lexer.is('end')) {
+    const { start, token } = lexer;
+    let name = lexer.source;
+    lexer.next();
+    // The `b` of `a[0].b` starts nothing.
+    if (token === '.') lexer.accept('name');
+    if (token !== 'name') continue;
+    while (lexer.is('.') || lexer.is('::')) {
+      const separator = lexer.token;
+      lexer.next();
+      if (!lexer.is('name')) break;
+      name += separator + lexer.source;
+      lexer.next();
+    }
+    mentions.push({ name, isCall: lexer.is('('), start });
+  }
+  return mentions;
 }

@@ -1,6 +1,5 @@
 import { parseExpression, unescape } from './expression.js';
-import { Lexer } from './lexer.js';
-import { collectMentions } from './mentions.js';
+import { collectMentions, Lexer } from './lexer.js';
 import { scanPlainBlock } from './plain-block.js';
 import { MAX_NESTING, TOO_DEEP } from './syntax.js';
 import type { Attribute, Block, Body, Document, Expression, Mention, Span } from './syntax.js';

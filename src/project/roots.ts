@@ -8,8 +8,9 @@ import { directoriesUpFrom, isRepositoryTop } from '../base/directories.js';
 import { decodeText } from '../base/text.js';
 import { compareBytes } from '../base/recorder.js';
 import { LOCK_FILE } from './lockfile/engine.js';
-import { calledDirectories } from './module/requirements.js';
+import { calledDirectories } from './module/tree.js';
 import { DOWNLOAD_DIRECTORIES } from './scope.js';
+import { UNIT_FILES } from '../tools/terragrunt/layout.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 
 /** One ignore file, and the directory that its patterns are relative to. */
@@ -20,7 +21,6 @@ interface IgnoreRules {
 
 const SKIPPED = new Set([...DOWNLOAD_DIRECTORIES, '.git', 'node_modules']);
 const MODULE_FILE = /^[^.].*\.(tf|tofu)(\.json)?$/s;
-const UNIT_FILE = /^terragrunt\.hcl(\.json)?$/;
 
 /** As in git, the deepest file that has an opinion decides. */
 function isIgnored(rules: IgnoreRules[], directory: string): boolean {
@@ -66,7 +66,7 @@ async function findModules(context: Context, top: string): Promise<Map<string, {
   for (const { directory, outer } of pending) {
     const entries = entriesOf(context, directory);
     const files = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
-    const isUnit = files.some((name) => UNIT_FILE.test(name));
+    const isUnit = UNIT_FILES.some((name) => files.includes(name));
     if (isUnit || files.some((name) => MODULE_FILE.test(name))) {
       modules.set(directory, { standsAlone: isUnit || files.includes(LOCK_FILE) });
     }

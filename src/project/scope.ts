@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path';
 import type { Context } from '../base/context.js';
 import { directoriesUpFrom, isRepositoryTop } from '../base/directories.js';
 import { Cache } from '../base/cache.js';
+import { CACHE_DIRECTORY } from '../tools/terragrunt/layout.js';
 
 /** The directories whose pins and settings bear on one directory. */
 export interface Scope {
@@ -13,21 +14,22 @@ export interface Scope {
   userDirectories: string[];
 }
 
-export const DOWNLOAD_DIRECTORIES: readonly string[] = ['.terragrunt-cache', '.terraform'];
+export const DOWNLOAD_DIRECTORIES: readonly string[] = [CACHE_DIRECTORY, '.terraform'];
 
-const adopted = new Cache<Map<string, string>>();
-const adoptions = ({ recorder }: Context): Map<string, string> => adopted.get(recorder, '', () => new Map());
+const anchorsByDownload = new Cache<Map<string, string>>();
+const knownAnchors = ({ recorder }: Context): Map<string, string> =>
+  anchorsByDownload.get(recorder, '', () => new Map());
 
 /** For downloaded code whose path does not show what it was downloaded for. */
 export function treatAsDownloadedFor(context: Context, directory: string, anchor: string): void {
-  adoptions(context).set(directory, anchor);
+  knownAnchors(context).set(directory, anchor);
 }
 
 const scopes = new Cache<Scope>();
 
 export function scopeOf(context: Context, start: string): Scope {
   const { recorder, paths } = context;
-  const directory = adoptions(context).get(start) ?? start;
+  const directory = knownAnchors(context).get(start) ?? start;
   return scopes.get(recorder, directory, () => {
     const download = directoriesUpFrom(directory).findLast((each) =>
       DOWNLOAD_DIRECTORIES.includes(basename(each)),

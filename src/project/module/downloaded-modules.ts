@@ -31,7 +31,7 @@ function isInstalled(record: unknown): record is Installed {
 }
 
 /** The engines record a source in full, as `git::https://github.com/a/b.git` for `github.com/a/b`. */
-function essence(source: string): string {
+function comparableSource(source: string): string {
   const [location = '', query = ''] = source.split('?');
   const parts = location
     .replace(/^(?:\w+::)?(?:\w+:\/\/)?(?:[\w.-]+@)?/, '')
@@ -78,7 +78,7 @@ export function downloadedModules(recorder: Recorder, root: string): DownloadedM
     return {
       directoryOf(key, { source = '', version }) {
         const record = byKey.get(key);
-        if (!record || essence(record.Source) !== essence(source)) return undefined;
+        if (!record || comparableSource(record.Source) !== comparableSource(source)) return undefined;
         return isWantedVersion(record.Version, version) ? resolve(root, record.Dir) : undefined;
       },
       hasAnyBelow: (key) => parents.has(key),

@@ -15,8 +15,6 @@ import { readConstraint } from '../../tools/written-constraint.js';
 import type { Requirement, Requirements, WrittenConstraint } from '../../tools/written-constraint.js';
 import { Cache } from '../../base/cache.js';
 
-export { calledDirectories } from './tree.js';
-
 /** With no constraint it is a `language` block, which no release that sees it as unknown will accept. */
 type Condition = WrittenConstraint & { refusesAll?: boolean };
 

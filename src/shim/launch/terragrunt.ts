@@ -2,6 +2,7 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { TfxError } from '../../errors.js';
 import { pinFiles } from '../../project/pins/pins.js';
 import { scopeOf, treatAsDownloadedFor } from '../../project/scope.js';
+import { COPY_MARK } from '../../tools/terragrunt/layout.js';
 import { CONFIG_FLAG_VARIABLE, readTerragruntUnit } from '../../tools/terragrunt/unit.js';
 import { PROJECT_FILE } from '../../config/files.js';
 import type { Context } from '../../base/context.js';
@@ -22,9 +23,6 @@ const VERSION_FILES = [
   'terragrunt.hcl',
   ...['', '../', '../../', '../../../'].flatMap((up) => PIN_FILES.map((name) => up + name)),
 ];
-
-/** Terragrunt leaves this in each directory that it copies a module to. */
-const COPY_MARK = '.terragrunt-module-manifest';
 
 /**
  * Terragrunt prefers a `tofu` on PATH, and with our shims there always is one. Handing it `tf` gives each

@@ -1,18 +1,13 @@
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { asText, scopeWithLocals } from '../../hcl/evaluate.js';
 import type { Scope } from '../../hcl/evaluate.js';
 import type { Body } from '../../hcl/syntax.js';
 import { directoriesUpFrom, isRepositoryTop } from '../../base/directories.js';
 import type { Recorder } from '../../base/recorder.js';
 import type { SourceFile } from '../source-file.js';
+import { firstFile, UNIT_FILES } from './layout.js';
 
-/** In Terragrunt's order of preference. */
-export const TERRAGRUNT_FILES = ['terragrunt.hcl.json', 'terragrunt.hcl'];
-
-export function firstFile(recorder: Recorder, directories: string[], names: string[]): string | undefined {
-  const paths = directories.flatMap((directory) => names.map((name) => join(directory, name)));
-  return paths.find((path) => recorder.kind(path) === 'file');
-}
+export { UNIT_FILES as TERRAGRUNT_FILES };
 
 /**
  * A file's local values, and the functions that paths are usually made of. `get_env` is for values that
@@ -30,8 +25,7 @@ export function terragruntScope(
     switch (name) {
       case 'find_in_parent_folders':
         return (
-          firstFile(recorder, directoriesUpFrom(unit).slice(1), first ? [first] : TERRAGRUNT_FILES) ??
-          fallback
+          firstFile(recorder, directoriesUpFrom(unit).slice(1), first ? [first] : UNIT_FILES) ?? fallback
         );
       case 'get_terragrunt_dir':
       case 'get_original_terragrunt_dir':

@@ -11,7 +11,8 @@ import { satisfies } from '../../version/constraint.js';
 import type { Requirement, Requirements } from '../written-constraint.js';
 import { orWarn, readSource } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
-import { firstFile, TERRAGRUNT_FILES, terragruntScope } from './functions.js';
+import { terragruntScope } from './functions.js';
+import { firstFile, UNIT_FILES } from './layout.js';
 import { readConstraint } from '../written-constraint.js';
 import { Cache } from '../../base/cache.js';
 
@@ -77,7 +78,7 @@ function sourceDirectoryOf(recorder: Recorder, unit: string, files: SourceFile[]
 function unitFile(recorder: Recorder, directory: string): string | undefined {
   const named = recorder.firstVariable(CONFIG_VARIABLES);
   const path = named && resolve(directory, named);
-  return path && recorder.kind(path) === 'file' ? path : firstFile(recorder, [directory], TERRAGRUNT_FILES);
+  return path && recorder.kind(path) === 'file' ? path : firstFile(recorder, [directory], UNIT_FILES);
 }
 
 const units = new Cache<TerragruntUnit | undefined>();
