@@ -1,6 +1,10 @@
+import { isUtf8 } from 'node:buffer';
+import { distance } from 'fastest-levenshtein';
+import { TfxError } from '../errors.js';
+
 export type TextEncoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
-/** A file's text, with what is needed to save it the same way again. */
+/** Text, with what is needed to save it the same way again. */
 export interface DecodedText {
   /** Without the byte order mark. Line ends are as they were. */
   text: string;
@@ -8,28 +12,34 @@ export interface DecodedText {
   bom: boolean;
 }
 
-function detectEncoding([first, second]: Buffer): TextEncoding {
-  // Without a mark, UTF-16 shows in the zero half of its first ASCII character.
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
-}
+const BYTE_ORDER_MARKS: Record<string, TextEncoding> = {
+  efbbbf: 'utf-8',
+  fffe: 'utf-16le',
+  feff: 'utf-16be',
+};
 
+/** A byte order mark decides the encoding. Without one, it is UTF-8. */
 export function decodeText(bytes: Buffer): DecodedText {
-  const encoding = detectEncoding(bytes);
-  let text: string;
-  if (encoding === 'utf-8') text = bytes.toString('utf8');
-  else {
-    const pairs = Buffer.from(bytes.subarray(0, bytes.length & ~1));
-    text = (encoding === 'utf-16be' ? pairs.swap16() : pairs).toString('utf16le');
-  }
-  const bom = text.startsWith('\uFEFF');
-  return { text: bom ? text.slice(1) : text, encoding, bom };
+  const start = bytes.toString('hex', 0, 3);
+  const marked = BYTE_ORDER_MARKS[start] ?? BYTE_ORDER_MARKS[start.slice(0, 4)];
+  const encoding = marked ?? 'utf-8';
+  return { text: new TextDecoder(encoding).decode(bytes), encoding, bom: marked !== undefined };
 }
 
 export function encodeText({ text, encoding, bom }: DecodedText): Buffer {
   const bytes = Buffer.from(bom ? `\uFEFF${text}` : text, encoding === 'utf-16be' ? 'utf-16le' : encoding);
   return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+}
+
+/** The text of a file that a person saved. Throws when it is not text. */
+export function textOf(bytes: Buffer, file: string): string {
+  const { text } = decodeText(bytes);
+  if (!text.includes('\0')) return text;
+  throw new TfxError('not-text', 'The file holds NUL characters, as UTF-16 without a byte order mark does.', {
+    file,
+    line: lineFinder(text)(text.indexOf('\0')),
+    hint: 'Save it as UTF-8.',
+  });
 }
 
 export interface EditableText {
@@ -38,15 +48,14 @@ export interface EditableText {
   encode: (text: string) => Buffer;
 }
 
-const UTF8_BOM_BYTES = 3;
-
-/** A comment may be in any code page. A file that is not valid UTF-8 is taken byte by byte, to keep them. */
+/** Text that turns back into the same bytes, so that an edit changes nothing else. */
 export function editableText(bytes: Buffer): EditableText {
   const decoded = decodeText(bytes);
-  if (decoded.encoding !== 'utf-8' || encodeText(decoded).equals(bytes)) {
+  if (decoded.encoding !== 'utf-8' || isUtf8(bytes)) {
     return { text: decoded.text, encode: (text) => encodeText({ ...decoded, text }) };
   }
-  const mark = bytes.subarray(0, decoded.bom ? UTF8_BOM_BYTES : 0);
+  // Decoding would lose a comment in some other code page. Latin-1 has one character for each byte.
+  const mark = encodeText({ ...decoded, text: '' });
   return {
     text: bytes.toString('latin1', mark.length),
     encode: (text) => Buffer.concat([mark, Buffer.from(text, 'latin1')]),
@@ -89,4 +98,15 @@ export function printable(text: string): string {
 /** A user's value in a message: quoted, on one line, and short. */
 export function quoted(value: string): string {
   return JSON.stringify(value.length > 80 ? `${value.slice(0, 77)}...` : value);
+}
+
+/** ` Did you mean "x"?` for the nearest of `known`, or nothing when none is near. */
+export function didYouMean(typed: string, known: readonly string[]): string {
+  const word = typed.slice(0, 100).toLowerCase();
+  const score = (name: string): number =>
+    // "minimum" for "min" is as likely a slip as a swapped letter.
+    word.length > 2 && (word.startsWith(name) || name.startsWith(word)) ? 2 : distance(word, name);
+  const [nearest] = known.toSorted((a, b) => score(a) - score(b));
+  const isNear = nearest !== undefined && score(nearest) <= Math.max(2, word.length / 3);
+  return isNear ? ` Did you mean "${nearest}"?` : '';
 }

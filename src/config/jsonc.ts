@@ -2,7 +2,7 @@ import { createScanner, parseTree, printParseErrorCode, stripComments } from 'js
 import type { Node, ParseError } from 'jsonc-parser';
 import { TfxError } from '../errors.js';
 import type { Place } from '../errors.js';
-import { decodeText, lineFinder } from '../base/text.js';
+import { lineFinder, textOf } from '../base/text.js';
 import type { Recorder } from '../base/recorder.js';
 import { Cache } from '../base/cache.js';
 
@@ -30,7 +30,7 @@ function isTooDeep(text: string): boolean {
 
 /** Reads a JSON object that may hold comments and trailing commas. An empty file has no entries. */
 export function parseEntries(bytes: Buffer, file: string): Entry[] {
-  const { text } = decodeText(bytes);
+  const text = textOf(bytes, file);
   const lineAt = lineFinder(text);
   const refuse = (problem: string, offset: number): never => {
     const details = { file, line: lineAt(offset), hint: 'Correct the file.' };
@@ -82,7 +82,7 @@ export function findEntry(
   try {
     return readEntries(recorder, file).findLast(({ key }) => isWanted(key));
   } catch (error) {
-    const text = stripComments(decodeText(recorder.read(file)!).text, ' ');
+    const text = stripComments(textOf(recorder.read(file)!, file), ' ');
     const keys = [...text.matchAll(/(?<![\w.-])([\w.-]+)(?:["']?\s*[:=]|["']\s+["'])/g)];
     const key = keys.findLast(([, name]) => isWanted(name!));
     if (!key) return undefined;

@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
 import { TfxError } from '../errors.js';
 import type { Context } from '../base/context.js';
-import { didYouMean } from '../base/suggest.js';
-import { quoted } from '../base/text.js';
+import { didYouMean, quoted } from '../base/text.js';
 import { findTool, TOOLS } from '../tools/index.js';
 import { parseSpec } from '../version/spec.js';
 import { findSetting, SETTINGS } from './definitions.js';

@@ -2,8 +2,8 @@ import { basename, dirname, join } from 'node:path';
 import { MAX_PIN_BYTES } from '../project/pins/pins.js';
 import { pathDirectories } from '../resolve/path-binaries.js';
 import type { Context } from '../base/context.js';
-import { decodeText } from '../base/text.js';
-import { readToml } from '../base/toml.js';
+import { textOf } from '../base/text.js';
+import { readToml } from '../project/pins/toml.js';
 import { findTool, binaryName } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { parseSpec } from '../version/spec.js';
@@ -15,7 +15,7 @@ const settingsFile = ({ paths }: Context): string => join(paths.userHome, '.tfsw
 
 function readSettings(context: Context): Record<string, unknown> {
   const file = settingsFile(context);
-  const { text } = decodeText(context.recorder.read(file, MAX_PIN_BYTES) ?? Buffer.alloc(0));
+  const text = textOf(context.recorder.read(file, MAX_PIN_BYTES) ?? Buffer.alloc(0), file);
   return readToml(text, file, 'import-unreadable');
 }
 

@@ -1,5 +1,5 @@
 import { TfxError } from '../../errors.js';
-import { readToml, withoutLoneCr } from '../../base/toml.js';
+import { readToml, withoutLoneCr } from './toml.js';
 import type { Tool } from '../../tools/index.js';
 
 /** A version as a file spells it, and where in the file's text it stands. */
@@ -14,7 +14,7 @@ export interface PinValue {
 export type PinFormat = (text: string, tool: Tool, file: string) => PinValue[];
 
 // Editors and web pages slip these in, and `trim` leaves them.
-const INVISIBLE = /[\u200B-\u200D\u2060\0]/g;
+const INVISIBLE = /[\u200B-\u200D\u2060]/g;
 const QUOTES = `"'\`\u2018\u2019\u201C\u201D`;
 
 function trimmed(stretch: string, offset: number): PinValue {

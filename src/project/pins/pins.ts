@@ -1,7 +1,8 @@
 import { dirname, join } from 'node:path';
 import { TfxError } from '../../errors.js';
-import { editableText, lineFinder, quoted } from '../../base/text.js';
+import { editableText, lineFinder, quoted, textOf } from '../../base/text.js';
 import type { Recorder } from '../../base/recorder.js';
+import { terraform, TOOLS } from '../../tools/index.js';
 import type { Tool } from '../../tools/index.js';
 import { parseSpec } from '../../version/spec.js';
 import type { Spec } from '../../version/spec.js';
@@ -20,7 +21,13 @@ export interface Pin extends PinValue {
 
 export const MAX_PIN_BYTES = 256 * 1024;
 
-// In mise's own order.
+/** A file that may pin a version. */
+interface PinFile {
+  name: string;
+  format: PinFormat;
+  tools: readonly Tool[];
+}
+
 const MISE_FILES = [
   '.mise.local.toml',
   'mise.local.toml',
@@ -32,16 +39,20 @@ const MISE_FILES = [
   '.config/mise/config.toml',
 ];
 
+/** Within a directory, the first of these that names a tool counts. */
+const PIN_FILES: readonly PinFile[] = [
+  ...TOOLS.map((tool) => ({ name: tool.versionFile, format: versionFile, tools: [tool] })),
+  { name: '.tfswitchrc', format: versionFile, tools: [terraform] },
+  { name: '.tool-versions', format: toolVersions, tools: TOOLS },
+  ...MISE_FILES.map((name) => ({ name, format: miseToml, tools: TOOLS })),
+];
+
 export function pinFiles(tool: Tool): [name: string, format: PinFormat][] {
-  const own = [tool.versionFile, ...(tool.name === 'terraform' ? ['.tfswitchrc'] : [])];
-  return [
-    ...own.map((name): [string, PinFormat] => [name, versionFile]),
-    ['.tool-versions', toolVersions],
-    ...MISE_FILES.map((name): [string, PinFormat] => [name, miseToml]),
-  ];
+  return PIN_FILES.filter(({ tools }) => tools.includes(tool)).map(({ name, format }) => [name, format]);
 }
 
 export function parsePin(bytes: Buffer, file: string, format: PinFormat, tool: Tool): Pin | undefined {
+  textOf(bytes, file);
   const { text } = editableText(bytes);
   const lineAt = lineFinder(text);
   const [first, ...extras] = format(text, tool, file).map((value) => ({

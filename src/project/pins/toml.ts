@@ -1,5 +1,5 @@
 import { parse, TomlError } from 'smol-toml';
-import { TfxError } from '../errors.js';
+import { TfxError } from '../../errors.js';
 
 /** TOML has no CR line ends. The length stays, so offsets into `text` still hold. */
 export function withoutLoneCr(text: string): string {
