@@ -3,7 +3,7 @@ import { displayPath } from '../../base/reporter.js';
 import type { Colors } from '../../base/reporter.js';
 import { printable } from '../../base/text.js';
 import type { Engine } from '../../tools/index.js';
-import { diffLines } from './change-report.js';
+import { diffLines } from '../../project/journal/diff.js';
 import { table } from './table.js';
 
 function providerRow({ from, version, action, hashes }: ProviderChange): string[] {

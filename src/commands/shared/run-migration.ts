@@ -8,7 +8,7 @@ import { printable } from '../../base/text.js';
 import type { Engine } from '../../tools/index.js';
 import type { Spec } from '../../version/spec.js';
 import type { Invocation } from './command.js';
-import { diffOf } from './change-report.js';
+import { diffOf } from '../../project/journal/diff.js';
 import { describeMigration } from './migration-report.js';
 
 export interface Flags {

@@ -20,7 +20,7 @@ import type { Context } from '../../base/context.js';
 import { makeDirectory } from '../../base/write-file.js';
 import { backupDirectory, backupPath, listBackups, newBackup, saveBackup } from './backups.js';
 import type { Backup, BackupState, FileChange } from './backups.js';
-import { INTERRUPTION_MARK, marked } from '../lockfile/interruption-mark.js';
+import { INTERRUPTION_MARK, marked } from '../lockfile/parse.js';
 import { deferringSignals } from './signals.js';
 
 /** The engines skip a name that starts with a dot. A later tfx must find what a killed one left, so these stay. */
