@@ -11,6 +11,11 @@ export interface Finding extends Place {
   message: string;
 }
 
+/** Advice that never fails a check. */
+export interface Note extends Omit<Finding, 'severity'> {
+  severity: 'note';
+}
+
 export interface ErrorDetails extends Place {
   /** What to do next. */
   hint?: string;
@@ -36,6 +41,10 @@ export class TfxError extends Error {
 
 export function warning(code: string, message: string, { file, line }: Place = {}): Finding {
   return { code, severity: 'warning', message, file, line };
+}
+
+export function note(code: string, message: string, { file, line }: Place = {}): Note {
+  return { code, severity: 'note', message, file, line };
 }
 
 /** For places where a failure must not stop the work. Anything but a TfxError is a bug, and is thrown again. */

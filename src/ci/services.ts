@@ -3,10 +3,9 @@ import { didYouMean } from '../base/suggest.js';
 import { quoted } from '../base/text.js';
 import type { Environment } from '../base/recorder.js';
 import { azure } from './azure.js';
-import { circleci } from './circleci.js';
 import { github } from './github.js';
 import type { Service } from './service.js';
-import { shell } from './shell.js';
+import { circleci, shell } from './shell.js';
 
 export const SERVICES = [github, azure, circleci, shell];
 

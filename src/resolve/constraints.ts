@@ -1,14 +1,15 @@
 import { readRequirements } from '../project/module/requirements.js';
 import type { Requirement, Requirements } from '../tools/written-constraint.js';
+import { dialectsOf } from '../project/module/dialects.js';
 import { scopeOf } from '../project/scope.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 import type { Context } from '../base/context.js';
 import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { satisfies } from '../version/constraint.js';
-import { plausibleVersions } from '../version/possible.js';
+import { intervalStarts } from '../version/intervals.js';
 import type { RangeSpec } from '../version/spec.js';
-import { isAtLeast } from '../version/version.js';
+import { isAtLeast, versionCore } from '../version/version.js';
 
 /** What a directory's module and its tools' own files ask of a tool. */
 export function constraintsOn(context: Context, tool: Tool, directory: string): Requirements {
@@ -50,6 +51,17 @@ export function choosable(requirements: readonly Requirement[], versions: readon
 }
 
 /** Whether any stable release could meet all of these, judged without an index. */
-export function couldFit(spec: RangeSpec, requirements: readonly Requirement[]): boolean {
-  return spec.filter(plausibleVersions()).some((version) => choosable(requirements, [version]).length > 0);
+export function couldFit(
+  tool: Tool,
+  { constraint = [] }: RangeSpec,
+  requirements: readonly Requirement[],
+): boolean {
+  const oldest = versionCore(tool.releases.oldest);
+  const starts = [
+    oldest,
+    ...(isEngine(tool) ? dialectsOf(tool).map(({ since }) => since) : []),
+    ...intervalStarts([constraint, ...requirements.map(({ written }) => written?.constraint ?? [])]),
+  ];
+  const wanted = starts.filter((start) => isAtLeast(start, oldest) && satisfies(start, constraint));
+  return choosable(requirements, wanted).length > 0;
 }

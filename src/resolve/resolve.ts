@@ -69,7 +69,7 @@ export async function answerForTool(
     context.recorder.markUnrepeatable();
     if ('versions' in index) return index.versions;
     // Constraints that contradict each other are the better thing to report.
-    if (couldFit(ANY_STABLE, requirements)) throw index.error;
+    if (couldFit(tool, ANY_STABLE, requirements)) throw index.error;
     return [];
   };
   const search = {

@@ -4,7 +4,7 @@ import type { Requirement } from '../tools/written-constraint.js';
 import type { Context } from '../base/context.js';
 import { displayPlace } from '../base/reporter.js';
 import type { Tool } from '../tools/index.js';
-import { justBelow } from '../version/possible.js';
+import { justBelow } from '../version/intervals.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import type { RangeSpec, Spec } from '../version/spec.js';
 import { candidateFor, localCandidates, storeCandidate } from './candidates.js';
@@ -100,7 +100,8 @@ async function candidateOf(search: Search, spec: Spec): Promise<Candidate | unde
 /** A default that the module plainly shuts out is no reason to ask the index. */
 async function defaultCandidate(search: Search, spec: Spec): Promise<Candidate | undefined> {
   if (spec.kind !== 'range' || spec.prereleases !== 'never') return candidateOf(search, spec);
-  const releases = (): readonly string[] => (couldFit(spec, search.requirements) ? search.releases() : []);
+  const releases = (): readonly string[] =>
+    couldFit(search.tool, spec, search.requirements) ? search.releases() : [];
   return bestInRange({ ...search, releases }, spec);
 }
 

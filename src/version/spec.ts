@@ -4,6 +4,7 @@ import type { Place } from '../errors.js';
 import { didYouMean } from '../base/suggest.js';
 import { quoted } from '../base/text.js';
 import { parseConstraint, satisfies } from './constraint.js';
+import type { Constraint } from './constraint.js';
 import { isPrerelease, parseVersion } from './version.js';
 
 export interface RangeSpec {
@@ -14,6 +15,8 @@ export interface RangeSpec {
   /** It has no meaning apart from a module's constraints. */
   needsModule: boolean;
   filter(versions: readonly string[]): string[];
+  /** What `filter` tests, where a constraint can say it. */
+  constraint?: Constraint;
 }
 
 /** What someone asked for, in a pin, a variable or a command. */
@@ -46,6 +49,13 @@ function range(text: string, traits: Partial<RangeSpec>): RangeSpec {
 }
 
 export const ANY_STABLE: RangeSpec = range('latest', {});
+
+function constrained(text: string, constraint: Constraint): RangeSpec {
+  return range(text, {
+    constraint,
+    filter: (versions) => versions.filter((each) => satisfies(each, constraint)),
+  });
+}
 
 function invalid(text: string, problem: string, { file, line }: Place): TfxError {
   const hint =
@@ -90,19 +100,14 @@ export function parseSpec(written: string, place: Place = {}): Spec {
   }
 
   const [, major, minor] = PREFIX.exec(text) ?? [];
-  if (major) {
-    const prefix = minor ? `${Number(major)}.${Number(minor)}.` : `${Number(major)}.`;
-    return range(text, { filter: (versions) => versions.filter((each) => each.startsWith(prefix)) });
-  }
+  if (major) return constrained(text, parseConstraint(minor ? `~> ${major}.${minor}.0` : `~> ${major}.0`)!);
 
   const named = parseVersion(text.replace(/^=\s*/, ''));
   if (named) return { kind: 'exact', text, version: named };
 
   // Without an operator it is a mistyped version, such as 1.6x, that no release could ever equal.
   const constraint = /^[<>=!~]|,/.test(text) ? parseConstraint(text) : undefined;
-  if (constraint) {
-    return range(text, { filter: (versions) => versions.filter((each) => satisfies(each, constraint)) });
-  }
+  if (constraint) return constrained(text, constraint);
   const suggestion = /^[a-z]/i.test(text) ? didYouMean(text, [...KEYWORDS.keys(), 'system']) : '';
   throw invalid(text, `is not a version or a range of versions.${suggestion}`, place);
 }

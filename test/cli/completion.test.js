@@ -11,6 +11,7 @@ async function offers(box, line) {
   const words = line.split(' ');
   const result = await complete(
     createContext({ env: box.env, cwd: box.project }),
+    Object.values(COMMAND_GROUPS).flat(),
     words.slice(0, -1),
     words.at(-1),
   );

@@ -5,12 +5,13 @@ import fc from 'fast-check';
 import { TfxError } from '../../dist/errors.js';
 import { miseToml, toolVersions, versionFile } from '../../dist/project/pins/formats.js';
 import { resolveTool } from '../../dist/install/resolve.js';
+import { couldFit } from '../../dist/resolve/constraints.js';
 import { parseEntries } from '../../dist/config/jsonc.js';
 import { readPolicies } from '../../dist/config/policies.js';
 import { createContext } from '../../dist/base/context.js';
 import { terraform } from '../../dist/tools/index.js';
 import { parseConstraint, satisfies } from '../../dist/version/constraint.js';
-import { matchSpec, parseSpec } from '../../dist/version/spec.js';
+import { ANY_STABLE, matchSpec, parseSpec } from '../../dist/version/spec.js';
 import { compareVersions, newestFirst, parseVersion } from '../../dist/version/version.js';
 import { project, RELEASES, requires } from '../support/projects.js';
 
@@ -88,6 +89,25 @@ test('mutated settings are refused, or each problem has its line', () => {
     assert.ok(problems.every(({ file, line }) => file === 'f' && line >= 1));
   });
   fc.assert(property, options(1000));
+});
+
+test('constraints are found to overlap exactly when some version meets them all', () => {
+  const numbers = fc.array(fc.nat(3), { minLength: 1, maxLength: 3 }).map((parts) => parts.join('.'));
+  const term = fc
+    .tuple(fc.constantFrom('=', '!=', '>', '>=', '<', '<=', '~>'), numbers)
+    .map((parts) => parts.join(' '));
+  const digits = [...Array(9).keys()];
+  const all = digits.flatMap((a) => digits.flatMap((b) => digits.map((c) => `${a}.${b}.${c}`)));
+  const possible = all.filter((version) => compareVersions(version, terraform.releases.oldest) >= 0);
+  const property = fc.property(fc.array(term, { minLength: 1, maxLength: 4 }), (terms) => {
+    const requirements = terms.map(parseConstraint).map((constraint) => ({
+      written: { constraint },
+      accepts: (version) => satisfies(version, constraint),
+    }));
+    const expected = possible.some((version) => requirements.every(({ accepts }) => accepts(version)));
+    assert.equal(couldFit(terraform, ANY_STABLE, requirements), expected);
+  });
+  fc.assert(property, options(400));
 });
 
 test('the resolver never chooses a refused version, and never downloads when one here fits', async (t) => {
