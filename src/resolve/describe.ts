@@ -50,7 +50,7 @@ export function reasonFor({ source, request, version }: Resolution, cwd: string)
     request && request.spec.text.replace(/^v/, '') !== version ? ` as "${request.spec.text}"` : '';
   const fitting = source.file ? ` that fits ${displayPlace(source, cwd)}` : '';
   return {
-    argument: `named on the command line${asked}`,
+    argument: source.file ? `which made ${displayPlace(source, cwd)}` : `named on the command line${asked}`,
     variable: `set by ${source.variable}${asked}`,
     pin: `pinned by ${describeSource(source, cwd)}${asked}`,
     default: `your default, from ${describeSource(source, cwd)}`,

@@ -1,11 +1,13 @@
-import { TfxError } from '../errors.js';
+import { TfxError, warning } from '../errors.js';
+import type { Finding } from '../errors.js';
 import { pinIn, specOf } from '../project/pins/pins.js';
 import { scopeOf } from '../project/scope.js';
 import { readSetting } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
-import { parseSpec } from '../version/spec.js';
-import type { Request, Source, Step } from './resolution.js';
+import { coversVersion, parseSpec } from '../version/spec.js';
+import { describeSource } from './no-fit.js';
+import type { Request, Resolution, SavedPlan, Source, Step } from './resolution.js';
 
 export function versionVariable(tool: Tool): string {
   return `TFX_${tool.name.toUpperCase()}_VERSION`;
@@ -62,4 +64,30 @@ export function findDefault(context: Context, tool: Tool, directory: string): Re
   for (const each of scopeOf(context, directory).userDirectories)
     request ??= pinRequest(context, tool, each, 'default');
   return request;
+}
+
+/** A plan runs only on the version that made it, which is taken unless someone has plainly asked for another. */
+export function requestWithPlan(request: Request | undefined, plan: SavedPlan): Request {
+  const planned: Request = {
+    spec: { kind: 'exact', text: plan.version, version: plan.version },
+    source: { kind: 'argument', file: plan.file },
+  };
+  if (!request) return planned;
+  const { spec, source } = request;
+  const givesWay = spec.kind === 'range' && (source.kind === 'pin' || coversVersion(spec, plan.version));
+  return givesWay ? planned : request;
+}
+
+/** Says so when a plan is about to meet another program than the one that made it. */
+export function planWarnings(
+  { cwd }: Context,
+  { tool, version, source }: Pick<Resolution, 'tool' | 'version' | 'source'>,
+  plan: SavedPlan,
+): Finding[] {
+  const maker = plan.engine ?? tool;
+  if (maker === tool && plan.version === version) return [];
+  const reason =
+    maker === tool ? `${describeSource(source, cwd)} asks for that` : 'a plan never changes the engine';
+  const message = `This plan was made by ${maker.title} ${plan.version}, but ${tool.title} ${version} runs, since ${reason}.`;
+  return [warning('plan-other-version', message, { file: plan.file })];
 }

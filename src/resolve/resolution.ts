@@ -1,8 +1,11 @@
 import type { Finding, Place, TfxError } from '../errors.js';
-import type { Tool } from '../tools/index.js';
+import type { Engine, Tool } from '../tools/index.js';
 import type { Spec } from '../version/spec.js';
 
-/** Where an answer came from. With `installed`, `path` and `release`, the place is the first constraint's. */
+/**
+ * Where an answer came from. With `installed`, `path` and `release`, the place is the first constraint's.
+ * An `argument` with a place is a saved plan.
+ */
 export interface Source extends Place {
   kind: 'argument' | 'variable' | 'pin' | 'default' | 'installed' | 'path' | 'release' | 'fallback';
   variable?: string;
@@ -12,6 +15,14 @@ export interface Source extends Place {
 export interface Request {
   spec: Spec;
   source: Source;
+}
+
+/** What a saved plan says of the program that made it. */
+export interface SavedPlan {
+  file: string;
+  version: string;
+  /** Unknown where the plan holds no lock file. */
+  engine?: Engine;
 }
 
 /** One line of `which --explain`: a place that was consulted, and what it said. */
@@ -59,4 +70,10 @@ export interface NeedsInstall {
 export type Answer = { kind: 'resolved'; resolution: Resolution } | NeedsInstall | NeedsIndex;
 
 /** The caller's reply to `NeedsIndex`: the releases, newest first, or why they cannot be had. */
-export type IndexReply = { versions: readonly string[] } | { error: TfxError };
+export type IndexReply =
+  | {
+      versions: readonly string[];
+      /** The server was asked just now, so asking again would add nothing. */
+      isFresh?: boolean;
+    }
+  | { error: TfxError };

@@ -9,14 +9,16 @@ import { constraintsOn, couldFit } from './constraints.js';
 import { chooseEngine } from './engine.js';
 import { noFitError } from './no-fit.js';
 import { policyFindings } from './policies.js';
-import { findRequest } from './request.js';
-import type { Answer, IndexReply, Request, Step } from './resolution.js';
+import { findRequest, planWarnings, requestWithPlan } from './request.js';
+import type { Answer, IndexReply, Request, SavedPlan, Step } from './resolution.js';
 import { selectFallback, selectVersion, stepFor } from './select.js';
 import type { Search, Selection } from './select.js';
 
 export interface Question {
   /** Stands in for the directory's variables and pins. */
   spec?: Spec;
+  /** The plan file that the call is about. */
+  savedPlan?: SavedPlan;
   /** When nothing fits, take the best version on this machine, with a warning. */
   lenient?: boolean;
   /** Take the best release, and tfx's own copy of it, whatever is on this machine. */
@@ -50,10 +52,12 @@ export async function answerForTool(
   directory: string,
   question: Question = {},
 ): Promise<Answer> {
-  const { spec, index, preferIndex = false, ignoreInstalled = false, steps = [] } = question;
-  const request: Request | undefined = spec
+  const { spec, savedPlan, index, preferIndex = false, ignoreInstalled = false, steps = [] } = question;
+  const asked: Request | undefined = spec
     ? { spec, source: { kind: 'argument' } }
     : findRequest(context, tool, directory, steps);
+  const isOwnPlan = savedPlan && (savedPlan.engine ?? tool) === tool;
+  const request = isOwnPlan ? requestWithPlan(asked, savedPlan) : asked;
   if (request) steps.push({ ...stepFor(request), decisive: true });
 
   const constraints = question.ignoreModule ? undefined : constraintsOn(context, tool, directory);
@@ -94,6 +98,7 @@ export async function answerForTool(
     if (!question.lenient) throw error;
     selection = await selectDespite(error, search, request);
   }
+  if (savedPlan) warnings.push(...planWarnings(context, { ...selection, tool }, savedPlan));
   warnings.push(...policyFindings(context, tool, selection.version, directory));
   const resolution = { ...selection, tool, request, warnings, steps };
   return { kind: selection.installed ? 'resolved' : 'needs-install', resolution };

@@ -5,7 +5,7 @@ import { didYouMean } from '../base/suggest.js';
 import { quoted } from '../base/text.js';
 import { parseConstraint, satisfies } from './constraint.js';
 import type { Constraint } from './constraint.js';
-import { isPrerelease, parseVersion } from './version.js';
+import { isDatedTag, isPrerelease, parseVersion } from './version.js';
 
 export interface RangeSpec {
   kind: 'range';
@@ -116,7 +116,7 @@ export function parseSpec(written: string, place: Place = {}): Spec {
 export function matchSpec(spec: Spec, versions: readonly string[]): string[] {
   if (spec.kind === 'system') return [];
   if (spec.kind === 'exact') return versions.filter((version) => version === spec.version);
-  const matches = spec.filter(versions);
+  const matches = spec.filter(versions.filter((version) => !isDatedTag(version)));
   const stable = matches.filter((version) => !isPrerelease(version));
   const withPrereleases =
     spec.prereleases === 'always' || (spec.prereleases === 'last resort' && stable.length === 0);
