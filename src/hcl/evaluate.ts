@@ -1,14 +1,24 @@
 import type { Attribute, Expression, Scalar } from './syntax.js';
 
-export type Value = Scalar | Value[] | Map<string, Value>;
+export type Value = Scalar | Value[] | Members;
+
+/** An object. Its members may be worked out only when they are asked for. */
+export interface Members {
+  get(name: string, depth?: number): Value | undefined;
+}
 
 /** What an expression may refer to. Whatever is undefined cannot be determined. */
 export interface Scope {
   local?(name: string, depth?: number): Value | undefined;
-  call?(name: string, args: Value[]): Value | undefined;
+  /** Any name but `local`. */
+  variable?(name: string): Value | undefined;
+  call?(name: string, args: Value[], depth: number): Value | undefined;
+  /** Stands in for the condition of each conditional. */
+  branch?(): boolean;
 }
 
-const MAX_TEXT_LENGTH = 64 * 1024;
+export const MAX_TEXT_LENGTH = 64 * 1024;
+const MAX_OUTCOMES = 32;
 /** Counted through local values too, so that a chain of them cannot overflow the stack. */
 const MAX_DEPTH = 256;
 
@@ -16,7 +26,18 @@ export function asText(value: Value | undefined): string | undefined {
   return value === undefined || typeof value === 'object' ? undefined : String(value);
 }
 
-function asBoolean(value: Value | undefined): boolean | undefined {
+export function asMembers(value: Value | undefined): Members | undefined {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) ? value : undefined;
+}
+
+/** Undefined where a part is no text, or the whole would be too long. */
+export function joinText(parts: (Value | undefined)[], separator = ''): string | undefined {
+  const texts = allKnown(parts, asText);
+  const length = texts?.reduce((sum, text) => sum + text.length + separator.length, 0) ?? Infinity;
+  return length > MAX_TEXT_LENGTH ? undefined : texts?.join(separator);
+}
+
+export function asBoolean(value: Value | undefined): boolean | undefined {
   const text = asText(value);
   return text === 'true' || text === 'false' ? text === 'true' : undefined;
 }
@@ -67,11 +88,10 @@ export function evaluate(expression: Expression, scope: Scope = {}, depth = 0): 
   switch (expression.kind) {
     case 'literal':
       return expression.value;
-    case 'template': {
-      const parts = allKnown(expression.parts, (part) => asText(valueOf(part)));
-      if (!parts || parts.reduce((sum, part) => sum + part.length, 0) > MAX_TEXT_LENGTH) return undefined;
-      return parts.join('');
-    }
+    case 'template':
+      return joinText(expression.parts.map(valueOf));
+    case 'variable':
+      return scope.variable?.(expression.name);
     case 'tuple':
       return allKnown(expression.items, valueOf);
     case 'object': {
@@ -91,17 +111,18 @@ export function evaluate(expression: Expression, scope: Scope = {}, depth = 0): 
       if (key === undefined) return undefined;
       if (collection.kind === 'variable' && collection.name === 'local') return scope.local?.(key, depth + 1);
       const parent = valueOf(collection);
-      if (parent instanceof Map) return parent.get(key);
-      return Array.isArray(parent) ? parent[asNumber(key) ?? -1] : undefined;
+      return Array.isArray(parent) ? parent[asNumber(key) ?? -1] : asMembers(parent)?.get(key, depth + 1);
     }
     case 'call': {
-      const args = allKnown(expression.args, valueOf);
-      return args && scope.call?.(expression.name, args);
+      const { name } = expression;
+      // What tfx cannot work out need not be an error, so only the first choice of `try` is certain.
+      const args = allKnown(name === 'try' ? expression.args.slice(0, 1) : expression.args, valueOf);
+      return args && scope.call?.(name, args, depth + 1);
     }
     case 'operation': {
       const { operator, operands } = expression;
       if (operator === '?') {
-        const condition = asBoolean(valueOf(operands[0]!));
+        const condition = scope.branch?.() ?? asBoolean(valueOf(operands[0]!));
         return condition === undefined ? undefined : valueOf(operands[condition ? 1 : 2]!);
       }
       const values = allKnown(operands, valueOf);
@@ -112,13 +133,28 @@ export function evaluate(expression: Expression, scope: Scope = {}, depth = 0): 
   }
 }
 
-/** `definitions` is asked only once a local value is needed. Of two with one name, the later counts. */
-export function scopeWithLocals(definitions: () => readonly Attribute[], call?: Scope['call']): Scope {
+/** What `work` gives for each way through its conditionals, as far as a limit. */
+export function everyOutcome<T>(work: (branch: () => boolean) => T): T[] {
+  const routes: boolean[][] = [[]];
+  const outcomes: T[] = [];
+  for (const route of routes) {
+    const taken: boolean[] = [];
+    const branch = (): boolean => {
+      if (taken.length >= route.length && routes.length < MAX_OUTCOMES) routes.push([...taken, false]);
+      taken.push(route[taken.length] ?? true);
+      return taken.at(-1)!;
+    };
+    outcomes.push(work(branch));
+  }
+  return outcomes;
+}
+
+/** Each attribute is worked out once, and `definitions` is asked only then. Of two with one name, the later counts. */
+export function membersFrom(definitions: () => readonly Attribute[], scope: Scope): Members {
   let byName: Map<string, Attribute> | undefined;
   const values = new Map<string, Value | undefined>();
-  const scope: Scope = {
-    call,
-    local(name, depth) {
+  return {
+    get(name, depth) {
       if (values.has(name)) return values.get(name);
       byName ??= new Map(definitions().map((attribute) => [attribute.name, attribute]));
       const definition = byName.get(name);
@@ -128,5 +164,10 @@ export function scopeWithLocals(definitions: () => readonly Attribute[], call?: 
       return values.get(name);
     },
   };
+}
+
+export function scopeWithLocals(definitions: () => readonly Attribute[], rest: Scope = {}): Scope {
+  const scope: Scope = { ...rest, local: (name, depth) => locals.get(name, depth) };
+  const locals = membersFrom(definitions, scope);
   return scope;
 }

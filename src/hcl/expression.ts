@@ -193,21 +193,56 @@ class Parser {
     return inner;
   }
 
-  /** Stops at the end of the string, or at the keyword of a directive other than `if`. */
+  /** Moves past the `}` of the interpolation or directive that was opened at `level`. */
+  private skipSequence(level: number): void {
+    const { lexer } = this;
+    while (lexer.level >= level && !lexer.is('end')) lexer.next();
+    this.closeSequence();
+  }
+
+  /** One that cannot be read leaves the text around it readable. */
+  private interpolation(): Expression {
+    const { start, level } = this.lexer;
+    const { depth, multiline } = this;
+    this.lexer.next();
+    try {
+      return this.sequence();
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      [this.depth, this.multiline] = [depth, multiline];
+      this.skipSequence(level);
+      return this.node(start, { kind: 'unknown' });
+    }
+  }
+
+  /** Stops at the end of the string, or at the keyword of a directive other than `if` and `for`. */
   private parts(): Expression[] {
     const { lexer } = this;
     const parts: Expression[] = [];
     for (;;) {
       const text = this.text();
       if (text) parts.push(text);
-      if (lexer.accept('open-interpolation')) parts.push(this.sequence());
+      const { level } = lexer;
+      if (lexer.is('open-interpolation')) parts.push(this.interpolation());
       else if (!lexer.accept('open-directive')) return parts;
       else {
         lexer.skipNewlines();
-        if (lexer.source !== 'if') return parts;
-        parts.push(this.ifDirective());
+        if (lexer.source === 'if') parts.push(this.ifDirective());
+        else if (lexer.source === 'for') parts.push(this.forDirective(level));
+        else return parts;
       }
     }
+  }
+
+  private forDirective(level: number): Expression {
+    const { start } = this.lexer;
+    this.deepen();
+    this.skipSequence(level);
+    this.parts();
+    if (this.expect('name') !== 'endfor') throw new Unreadable();
+    this.closeSequence();
+    this.depth--;
+    return this.node(start, { kind: 'unknown' });
   }
 
   private ifDirective(): Expression {

@@ -64,6 +64,11 @@ export class Lexer {
     return this.text.slice(this.start, this.end);
   }
 
+  /** How many strings and interpolations are open. */
+  get level(): number {
+    return this.frames.length;
+  }
+
   is(token: Token): boolean {
     return this.token === token;
   }

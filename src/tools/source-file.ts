@@ -16,8 +16,7 @@ export interface SourceFile extends Document {
   placeOf(at: { start: number }): Required<Place>;
 }
 
-function parseSource(path: string, bytes: Buffer): SourceFile {
-  const { text } = decodeText(bytes);
+export function parseSource(path: string, text: string): SourceFile {
   const lineAt = lineFinder(text);
   // A CLI configuration may be JSON under any name.
   const document = path.endsWith('.json') || /^\s*\{\s*"/.test(text) ? parseJson(text) : parseNative(text);
@@ -37,7 +36,7 @@ export function readSource(
   const bytes = wanted
     ? recorder.readIfMentions(path, wanted, MAX_FILE_BYTES)
     : recorder.read(path, MAX_FILE_BYTES);
-  return bytes && parsedFiles.get(recorder, path, () => parseSource(path, bytes));
+  return bytes && parsedFiles.get(recorder, path, () => parseSource(path, decodeText(bytes).text));
 }
 
 /** Turns a file that cannot be read into a warning: the engine has the last word on it. */

@@ -22,6 +22,10 @@ export interface Requirement {
   line: number;
   /** It comes from a module that `init` fetched, which `init -upgrade` may replace. */
   downloaded: boolean;
+  /** Terragrunt writes the file that holds it, so it is not to be edited. */
+  generated?: boolean;
+  /** The newest releases ignore it, though it is still what its author means. */
+  isIntended?: boolean;
   /** Absent where the requirement is not a constraint. */
   written?: ConstraintValue;
   /** True also for a version to which it does not apply. */

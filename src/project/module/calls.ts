@@ -6,7 +6,8 @@ import { attributeOf } from '../../hcl/syntax.js';
 import type { Body } from '../../hcl/syntax.js';
 import type { Recorder } from '../../base/recorder.js';
 import type { Dialect } from './dialects.js';
-import { MODULE_WORDS, parseFiles, parseModule, testFiles, VERSION_WORDS } from './files.js';
+import { idOf, MODULE_WORDS, parseFiles, parseModule, testFiles, VERSION_WORDS } from './files.js';
+import type { Module } from './files.js';
 import type { SourceFile } from '../../tools/source-file.js';
 import { Cache } from '../../base/cache.js';
 
@@ -36,19 +37,22 @@ const hasSource = (call: Partial<ModuleCall>): call is ModuleCall => 'source' in
 
 const callsByModule = new Cache<ModuleCalls>();
 
-export function moduleCalls(recorder: Recorder, directory: string, dialect: Dialect): ModuleCalls {
-  return callsByModule.get(recorder, `${dialect.families.join()} ${directory}`, () => {
+export function moduleCalls(recorder: Recorder, module: Module, dialect: Dialect): ModuleCalls {
+  return callsByModule.get(recorder, `${dialect.families.join()} ${idOf(module)}`, () => {
     const scope = scopeWithLocals(() =>
-      parseModule(recorder, directory, dialect, ['locals']).files.flatMap(({ body }) =>
+      parseModule(recorder, module, dialect, ['locals']).files.flatMap(({ body }) =>
         body.blocks('locals').flatMap((block) => block.body.attributes),
       ),
     );
-    const { files, warnings } = parseModule(recorder, directory, dialect, VERSION_WORDS);
+    const { files, warnings } = parseModule(recorder, module, dialect, VERSION_WORDS);
     const calls = new Map<string, Partial<ModuleCall>>();
     for (const file of files) {
       for (const { labels, body } of file.body.blocks('module', 1)) {
         const [name = ''] = labels;
-        calls.set(name, { ...calls.get(name), ...readCall(file, body, scope), name });
+        const call = readCall(file, body, scope);
+        // Terragrunt fills in what tfx could not.
+        if (file.generated && call.source === undefined) continue;
+        calls.set(name, { ...calls.get(name), ...call, name });
       }
     }
     return { calls: [...calls.values()].filter(hasSource), warnings };

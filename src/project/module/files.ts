@@ -1,10 +1,26 @@
 import { join } from 'node:path';
 import type { Finding } from '../../errors.js';
+import { compareBytes } from '../../base/recorder.js';
 import type { Recorder } from '../../base/recorder.js';
 import type { Dialect } from './dialects.js';
 import { orWarn, readSource } from '../../tools/source-file.js';
 import type { SourceFile } from '../../tools/source-file.js';
 import { Cache } from '../../base/cache.js';
+import { hasSignature } from '../../tools/terragrunt/layout.js';
+import type { TerragruntUnit } from '../../tools/terragrunt/unit.js';
+
+/** A directory, or a Terragrunt unit, whose module is put together from several places. */
+export type Module = string | TerragruntUnit;
+
+/** Where the module's relative paths start. */
+export function directoryOf(module: Module): string {
+  return typeof module === 'string' ? module : (module.sourceDirectory ?? module.ownDirectory);
+}
+
+/** Tells it from the others in a cache. */
+export function idOf(module: Module): string {
+  return typeof module === 'string' ? module : `${module.directory}\0${module.ownDirectory}`;
+}
 
 export interface ModuleFile {
   path: string;
@@ -13,37 +29,56 @@ export interface ModuleFile {
   /** `tf` or `tofu`. */
   family: string;
   isOverride: boolean;
+  /** What a `generate` block will write there. */
+  generated?: SourceFile;
 }
 
 const ENDINGS = { configuration: ['', '.json'], tests: ['test.hcl', 'test.json'] };
 
+type FilesByName = Map<string, Pick<ModuleFile, 'path' | 'generated'>>;
+
+/** Terragrunt copies a unit's source, lays the unit's own files over it, and then generates files. */
+function filesOf(recorder: Recorder, module: Module, suffixes: string[]): FilesByName {
+  const unit = typeof module === 'string' ? undefined : module;
+  const files: FilesByName = new Map();
+  for (const directory of [directoryOf(module), unit?.ownDirectory ?? []].flat()) {
+    for (const name of recorder.list(directory, suffixes)) {
+      const path = join(directory, name);
+      if (recorder.kind(path) === 'file') files.set(name, { path });
+    }
+  }
+  for (const { name, overwrites, file } of unit?.generatedFiles ?? []) {
+    const counts = suffixes.some((suffix) => name.endsWith(suffix)) && (overwrites || !files.has(name));
+    if (counts) files.set(name, { path: file.path, generated: file });
+  }
+  return files;
+}
+
 function visibleFiles(
   recorder: Recorder,
-  directory: string,
+  module: Module,
   { families }: Dialect,
   endings: string[],
 ): ModuleFile[] {
   const suffixes = families.flatMap((family) => endings.map((ending) => `.${family}${ending}`)).sort();
-  const names = new Set(
-    recorder.list(directory, suffixes).filter((name) => recorder.kind(join(directory, name)) === 'file'),
-  );
-  return [...names].flatMap((name) => {
+  const files = filesOf(recorder, module, suffixes);
+  return [...files.keys()].sort(compareBytes).flatMap((name) => {
     const ending = endings.findLast((candidate) => name.endsWith(candidate))!;
     const family = families.find((candidate) => name.endsWith(`.${candidate}${ending}`))!;
     const stem = name.slice(0, -`.${family}${ending}`.length);
-    if (families.find((rival) => names.has(`${stem}.${rival}${ending}`)) !== family) return [];
+    if (families.find((rival) => files.has(`${stem}.${rival}${ending}`)) !== family) return [];
     const isOverride = stem === 'override' || stem.endsWith('_override');
-    return { path: join(directory, name), stem, family, isOverride };
+    return { ...files.get(name)!, stem, family, isOverride };
   });
 }
 
 const listings = new Cache<ModuleFile[]>();
 
 /** In the order in which they take effect: override files last. Throws when the directory is unreadable. */
-export function configurationFiles(recorder: Recorder, directory: string, dialect: Dialect): ModuleFile[] {
+export function configurationFiles(recorder: Recorder, module: Module, dialect: Dialect): ModuleFile[] {
   const { families, overrideFamilies } = dialect;
-  return listings.get(recorder, `${families.join()} ${overrideFamilies.join()} ${directory}`, () => {
-    const files = visibleFiles(recorder, directory, dialect, ENDINGS.configuration);
+  return listings.get(recorder, `${families.join()} ${overrideFamilies.join()} ${idOf(module)}`, () => {
+    const files = visibleFiles(recorder, module, dialect, ENDINGS.configuration);
     const overrides = files.filter((file) => file.isOverride && overrideFamilies.includes(file.family));
     return [...files.filter((file) => !file.isOverride), ...overrides];
   });
@@ -53,8 +88,14 @@ export function testFiles(recorder: Recorder, directory: string, dialect: Dialec
   return dialect.readsTests ? visibleFiles(recorder, directory, dialect, ENDINGS.tests) : [];
 }
 
+export type ParsedFile = ModuleFile & SourceFile;
+
+export function isGenerated({ generated, text }: ParsedFile): boolean {
+  return generated !== undefined || hasSignature(text);
+}
+
 export interface ParsedFiles {
-  files: (ModuleFile & SourceFile)[];
+  files: ParsedFile[];
   warnings: Finding[];
 }
 
@@ -66,7 +107,7 @@ export function parseFiles(
 ): ParsedFiles {
   const warnings: Finding[] = [];
   const files = (orWarn(warnings, list) ?? []).flatMap((file) => {
-    const source = orWarn(warnings, () => readSource(recorder, file.path, words));
+    const source = file.generated ?? orWarn(warnings, () => readSource(recorder, file.path, words));
     return source ? { ...file, ...source } : [];
   });
   return { files, warnings };
@@ -76,12 +117,12 @@ const parsedModules = new Cache<ParsedFiles>();
 
 export function parseModule(
   recorder: Recorder,
-  directory: string,
+  module: Module,
   dialect: Dialect,
   words?: readonly string[],
 ): ParsedFiles {
-  return parsedModules.get(recorder, `${dialect.families.join()} ${words?.join()} ${directory}`, () =>
-    parseFiles(recorder, () => configurationFiles(recorder, directory, dialect), words),
+  return parsedModules.get(recorder, `${dialect.families.join()} ${words?.join()} ${idOf(module)}`, () =>
+    parseFiles(recorder, () => configurationFiles(recorder, module, dialect), words),
   );
 }
 

@@ -4,9 +4,9 @@ import { attributeOf, entryOf } from '../../hcl/syntax.js';
 import type { Attribute, Block, Expression, Span } from '../../hcl/syntax.js';
 import type { Recorder } from '../../base/recorder.js';
 import type { Dialect } from './dialects.js';
-import { parseModule } from './files.js';
+import { idOf, isGenerated, parseModule } from './files.js';
+import type { Module, ParsedFile } from './files.js';
 import { moduleTree } from './tree.js';
-import type { SourceFile } from '../../tools/source-file.js';
 import { Cache } from '../../base/cache.js';
 
 /** One module's need of one provider. */
@@ -19,13 +19,15 @@ export interface ProviderUse extends Required<Place> {
   /** As it was written, and where in the file's text. */
   source?: { text: string; value: Span };
   downloaded: boolean;
+  /** Terragrunt writes the file that holds it, so it is not to be edited. */
+  generated: boolean;
 }
 
 type Use = Omit<ProviderUse, 'downloaded'>;
 
 const textOf = (expression?: Expression): string | undefined => expression && asText(evaluate(expression));
 
-function declaredUse(file: SourceFile, attribute: Attribute): Use {
+function declaredUse(file: ParsedFile, attribute: Attribute): Use {
   const value = attribute.expression(true);
   const source = entryOf(value, 'source');
   const text = textOf(source);
@@ -37,6 +39,7 @@ function declaredUse(file: SourceFile, attribute: Attribute): Use {
     name: `${parts.at(-2) ?? 'hashicorp'}/${parts.at(-1)}`,
     constraints: constraint ? [constraint] : [],
     source: source && text ? { text, value: source } : undefined,
+    generated: isGenerated(file),
   };
 }
 
@@ -49,9 +52,9 @@ function providerOf({ labels, body }: Block): string | undefined {
 
 const usesByModule = new Cache<Use[]>();
 
-function usesIn(recorder: Recorder, directory: string, dialect: Dialect): Use[] {
-  return usesByModule.get(recorder, `${dialect.families.join()} ${directory}`, () => {
-    const { files } = parseModule(recorder, directory, dialect);
+function usesIn(recorder: Recorder, module: Module, dialect: Dialect): Use[] {
+  return usesByModule.get(recorder, `${dialect.families.join()} ${idOf(module)}`, () => {
+    const { files } = parseModule(recorder, module, dialect);
     const byLocalName = new Map<string, Use>();
     for (const file of files) {
       const blocks = file.body.blocks('terraform').flatMap(({ body }) => body.blocks('required_providers'));
@@ -62,7 +65,12 @@ function usesIn(recorder: Recorder, directory: string, dialect: Dialect): Use[] 
     for (const file of files) {
       const implied = (name: string | undefined, block: Block): Use | undefined => {
         if (name && !byLocalName.has(name)) {
-          byLocalName.set(name, { ...file.placeOf(block), name: `hashicorp/${name}`, constraints: [] });
+          byLocalName.set(name, {
+            ...file.placeOf(block),
+            name: `hashicorp/${name}`,
+            constraints: [],
+            generated: isGenerated(file),
+          });
         }
         return byLocalName.get(name ?? '');
       };
@@ -82,8 +90,8 @@ function usesIn(recorder: Recorder, directory: string, dialect: Dialect): Use[] 
 }
 
 /** The providers that a root and its modules declare or imply. It parses every file. */
-export function providerUses(recorder: Recorder, root: string, dialect: Dialect): ProviderUse[] {
-  return moduleTree(recorder, root, dialect).modules.flatMap(({ directory, downloaded }) =>
-    usesIn(recorder, directory, dialect).map((use) => ({ ...use, downloaded })),
+export function providerUses(recorder: Recorder, root: Module, dialect: Dialect): ProviderUse[] {
+  return moduleTree(recorder, root, dialect).modules.flatMap(({ module, downloaded }) =>
+    usesIn(recorder, module, dialect).map((use) => ({ ...use, downloaded })),
   );
 }

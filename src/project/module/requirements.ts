@@ -1,22 +1,22 @@
 import { distinctFindings } from '../../errors.js';
 import type { Finding } from '../../errors.js';
 import { TOO_DEEP } from '../../hcl/syntax.js';
-import type { Block } from '../../hcl/syntax.js';
+import type { Block, Body } from '../../hcl/syntax.js';
 import type { Recorder } from '../../base/recorder.js';
 import type { Engine } from '../../tools/index.js';
 import { satisfies } from '../../version/constraint.js';
 import { dialectOf, dialectsOf } from './dialects.js';
 import type { Dialect } from './dialects.js';
-import { parseModule, VERSION_WORDS } from './files.js';
+import { idOf, isGenerated, parseModule, VERSION_WORDS } from './files.js';
+import type { Module, ParsedFile } from './files.js';
 import { moduleTree } from './tree.js';
 import { syntaxWarning } from '../../tools/source-file.js';
-import type { SourceFile } from '../../tools/source-file.js';
 import { readConstraint } from '../../tools/written-constraint.js';
 import type { Requirement, Requirements, WrittenConstraint } from '../../tools/written-constraint.js';
-import { Cache } from '../../base/cache.js';
+import { Cache, remember } from '../../base/cache.js';
 
 /** With no constraint it is a `language` block, which no release that sees it as unknown will accept. */
-type Condition = WrittenConstraint & { refusesAll?: boolean };
+type Condition = WrittenConstraint & { refusesAll?: boolean; generated?: boolean };
 
 interface FileConditions {
   required: Condition[];
@@ -25,28 +25,45 @@ interface FileConditions {
   warnings: Finding[];
 }
 
-const fileConditions = new Cache<FileConditions>();
+const fileConditions = new Cache<Map<Body, FileConditions>>();
 
-function conditionsIn(recorder: Recorder, file: SourceFile): FileConditions {
-  return fileConditions.get(recorder, file.path, () => {
-    const read = (blocks: Block[], name: string): Condition[] =>
-      blocks.flatMap(({ body }) =>
-        body.attributes.filter((it) => it.name === name).map((attribute) => readConstraint(file, attribute)),
+function conditionsIn(recorder: Recorder, file: ParsedFile): FileConditions {
+  // A file on disk and one that Terragrunt will generate may have the same path.
+  return remember(
+    fileConditions.get(recorder, file.path, () => new Map()),
+    file.body,
+    () => {
+      const read = (blocks: Block[], name: string): Condition[] =>
+        blocks.flatMap(({ body }) =>
+          body.attributes
+            .filter((it) => it.name === name)
+            .map((attribute) => ({ ...readConstraint(file, attribute), generated: isGenerated(file) })),
+        );
+      const required = read(file.body.blocks('terraform'), 'required_version');
+      const languages = file.body.blocks('language');
+      const compatibleWith = read(
+        languages.flatMap(({ body }) => body.blocks('compatible_with')),
+        'opentofu',
       );
-    const required = read(file.body.blocks('terraform'), 'required_version');
-    const languages = file.body.blocks('language');
-    const compatibleWith = read(
-      languages.flatMap(({ body }) => body.blocks('compatible_with')),
-      'opentofu',
-    );
-    const text = 'a language block, which needs OpenTofu 1.12 or later';
-    const languageBlocks = languages.map((block) => ({ ...file.placeOf(block), text, refusesAll: true }));
-    // Any other syntax error is for the engine to report.
-    const mayHideOne =
-      file.problem?.message === TOO_DEEP || (required.length === 0 && file.text.includes('required_version'));
-    const warnings = mayHideOne ? syntaxWarning(file, 'a version constraint may have been missed') : [];
-    return { required, compatibleWith, languageBlocks, warnings };
-  });
+      const text = 'a language block, which needs OpenTofu 1.12 or later';
+      const languageBlocks = languages.map((block) => ({ ...file.placeOf(block), text, refusesAll: true }));
+      // Any other syntax error is for the engine to report.
+      const mayHideOne =
+        file.problem?.message === TOO_DEEP ||
+        (required.length === 0 && file.text.includes('required_version'));
+      const warnings = mayHideOne ? syntaxWarning(file, 'a version constraint may have been missed') : [];
+      if (!file.generated) return { required, compatibleWith, languageBlocks, warnings };
+      // The unit has a note for what cannot be worked out of a `generate` block.
+      const known = (conditions: Condition[]): Condition[] =>
+        conditions.map((it) => ({ ...it, problem: undefined }));
+      return {
+        required: known(required),
+        compatibleWith: known(compatibleWith),
+        languageBlocks,
+        warnings: [],
+      };
+    },
+  );
 }
 
 const moduleConditions = new Cache<{ conditions: Condition[]; warnings: Finding[] }>();
@@ -54,14 +71,14 @@ const moduleConditions = new Cache<{ conditions: Condition[]; warnings: Finding[
 /** The conditions that one module, without its children, sets on the releases of one dialect. */
 function conditionsOf(
   recorder: Recorder,
-  directory: string,
+  module: Module,
   dialect: Dialect,
 ): { conditions: Condition[]; warnings: Finding[] } {
-  return moduleConditions.get(recorder, `${dialect.id} ${directory}`, () => {
+  return moduleConditions.get(recorder, `${dialect.id} ${idOf(module)}`, () => {
     let required: Condition[][] = [];
     const others: Condition[][] = [];
     const warnings: Finding[] = [];
-    for (const file of parseModule(recorder, directory, dialect, VERSION_WORDS).files) {
+    for (const file of parseModule(recorder, module, dialect, VERSION_WORDS).files) {
       const found = conditionsIn(recorder, file);
       warnings.push(...found.warnings);
       others.push(dialect.readsLanguageBlock ? found.compatibleWith : found.languageBlocks);
@@ -75,13 +92,19 @@ function conditionsOf(
   });
 }
 
+/** Whether the newest releases ignore a condition that those just before them heeded. */
+function isDropped(engine: Engine, dialects: Set<Dialect>): boolean {
+  const [newest, previous] = dialectsOf(engine).toReversed();
+  return dialects.has(previous!) && !dialects.has(newest!);
+}
+
 function requirementFrom(
   condition: Condition,
   engine: Engine,
   dialects: Set<Dialect>,
   downloaded: boolean,
 ): Requirement {
-  const { text, file, line, written } = condition;
+  const { text, file, line, written, generated } = condition;
   const constraint = written?.constraint;
   const namesPrerelease = constraint?.some((term) => term.prerelease) ?? false;
   return {
@@ -89,6 +112,8 @@ function requirementFrom(
     file,
     line,
     downloaded,
+    generated,
+    isIntended: written !== undefined && isDropped(engine, dialects),
     written,
     accepts(version) {
       const dialect = dialectOf(engine, version);
@@ -101,22 +126,22 @@ function requirementFrom(
 
 const rootRequirements = new Cache<Requirements>();
 
-/** What the module in `directory`, and all that it calls, asks of the engine. Never throws on a user's file. */
-export function readRequirements(recorder: Recorder, directory: string, engine: Engine): Requirements {
-  return rootRequirements.get(recorder, `${engine.name} ${directory}`, () => {
+/** What a module, and all that it calls, asks of the engine. Never throws on a user's file. */
+export function readRequirements(recorder: Recorder, root: Module, engine: Engine): Requirements {
+  return rootRequirements.get(recorder, `${engine.name} ${idOf(root)}`, () => {
     const uses = new Map<Condition, { dialects: Set<Dialect>; downloaded: boolean }>();
     const warnings: Finding[][] = [];
     // The newest first, so that the requirements that matter today lead a message.
     for (const [age, dialect] of dialectsOf(engine).toReversed().entries()) {
-      const tree = moduleTree(recorder, directory, dialect);
+      const tree = moduleTree(recorder, root, dialect);
       // Older releases also see files that are hidden or overridden today, whose flaws are not worth a warning.
       const isCurrent = age < 2;
       if (isCurrent) warnings.push(tree.warnings);
-      for (const module of tree.modules) {
-        const found = conditionsOf(recorder, module.directory, dialect);
+      for (const { module, downloaded } of tree.modules) {
+        const found = conditionsOf(recorder, module, dialect);
         if (isCurrent) warnings.push(found.warnings);
         for (const condition of found.conditions.filter((it) => it.written ?? it.refusesAll)) {
-          const use = uses.get(condition) ?? { dialects: new Set(), downloaded: module.downloaded };
+          const use = uses.get(condition) ?? { dialects: new Set(), downloaded };
           uses.set(condition, use);
           use.dialects.add(dialect);
         }

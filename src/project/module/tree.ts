@@ -8,6 +8,8 @@ import { dialectOf } from './dialects.js';
 import type { Dialect } from './dialects.js';
 import { downloadedModules } from './downloaded-modules.js';
 import type { DownloadedModules } from './downloaded-modules.js';
+import { directoryOf, idOf } from './files.js';
+import type { Module } from './files.js';
 import { moduleCalls, testCalls } from './calls.js';
 import type { ModuleCall, ModuleCalls } from './calls.js';
 import { orWarn } from '../../tools/source-file.js';
@@ -21,15 +23,20 @@ export interface TreeModule {
   downloaded: boolean;
 }
 
+export interface CalledModule extends TreeModule {
+  /** The directory again, except at the top of a Terragrunt unit. */
+  module: Module;
+}
+
 export interface ModuleTree {
   /** The root first, and each directory once. */
-  modules: TreeModule[];
+  modules: CalledModule[];
   /** Calls of remote modules that `init` has yet to fetch. */
   notInstalled: ModuleCall[];
   warnings: Finding[];
 }
 
-interface Caller extends TreeModule {
+interface Caller extends CalledModule {
   key: string;
   ancestors: string[];
 }
@@ -39,7 +46,7 @@ function localPath(directory: string, source: string): string | undefined {
 }
 
 class Walk {
-  readonly modules = new Map<string, TreeModule>();
+  readonly modules = new Map<string, CalledModule>();
   readonly notInstalled = new Set<ModuleCall>();
   readonly warnings: Finding[] = [];
   /** Read at the first remote call, so that a memo does not depend on it without need. */
@@ -52,13 +59,13 @@ class Walk {
   ) {}
 
   enter(caller: Caller): void {
-    const { directory, downloaded, key } = caller;
+    const { module, directory, downloaded, key } = caller;
     const known = this.modules.get(directory);
     const isNews = !known || (known.downloaded && !downloaded);
-    if (isNews) this.modules.set(directory, { directory, downloaded });
+    if (isNews) this.modules.set(directory, { module, directory, downloaded });
     // Each call of a module has its own downloads. Nothing else is worth a second visit.
     if (isNews || this.manifest?.modules?.hasAnyBelow(key)) {
-      this.follow(caller, moduleCalls(this.recorder, directory, this.dialect));
+      this.follow(caller, moduleCalls(this.recorder, module, this.dialect));
     }
   }
 
@@ -92,7 +99,7 @@ class Walk {
     }
     if (ancestors.length > MAX_CALL_DEPTH)
       return skip('module-too-deep', `is more than ${MAX_CALL_DEPTH} calls deep`);
-    this.enter({ directory, key, ancestors, downloaded: caller.downloaded || !local });
+    this.enter({ module: directory, directory, key, ancestors, downloaded: caller.downloaded || !local });
   }
 
   private downloads(): DownloadedModules | undefined {
@@ -113,11 +120,12 @@ export function calledDirectories(recorder: Recorder, directory: string): string
 
 const trees = new Cache<ModuleTree>();
 
-/** Every module that `init` would load for the root in `directory`, as far as it is on this machine. */
-export function moduleTree(recorder: Recorder, directory: string, dialect: Dialect): ModuleTree {
-  return trees.get(recorder, `${dialect.families.join()} ${dialect.readsTests} ${directory}`, () => {
+/** Every module that `init` would load for a root, as far as it is on this machine. */
+export function moduleTree(recorder: Recorder, module: Module, dialect: Dialect): ModuleTree {
+  return trees.get(recorder, `${dialect.families.join()} ${dialect.readsTests} ${idOf(module)}`, () => {
+    const directory = directoryOf(module);
     const walk = new Walk(recorder, directory, dialect);
-    const root: Caller = { directory, downloaded: false, key: '', ancestors: [] };
+    const root: Caller = { module, directory, downloaded: false, key: '', ancestors: [] };
     walk.enter(root);
     walk.follow(root, testCalls(recorder, directory, dialect));
     return {

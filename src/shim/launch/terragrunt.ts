@@ -3,18 +3,17 @@ import { TfxError } from '../../errors.js';
 import { pinFiles } from '../../project/pins/pins.js';
 import { scopeOf, treatAsDownloadedFor } from '../../project/scope.js';
 import { COPY_MARK } from '../../tools/terragrunt/layout.js';
-import { CONFIG_FLAG_VARIABLE, readTerragruntUnit } from '../../tools/terragrunt/unit.js';
+import {
+  BINARY_VARIABLES,
+  CONFIG_FLAG_VARIABLE,
+  HANDED_OVER_VARIABLE,
+} from '../../tools/terragrunt/environment.js';
+import { readTerragruntUnit } from '../../tools/terragrunt/unit.js';
 import { PROJECT_FILE } from '../../config/files.js';
 import type { Context } from '../../base/context.js';
 import { ENGINES, SHIM_NAMES } from '../../tools/index.js';
 import type { ShimName } from '../../tools/index.js';
 import type { Call } from './call.js';
-
-// The second is what older Terragrunts call it.
-const BINARY_VARIABLES = ['TG_TF_PATH', 'TERRAGRUNT_TFPATH'];
-
-/** Holds the directory that Terragrunt was started for. It tells `tf` that no user chose it. */
-const HANDED_OVER = '_TFX_TERRAGRUNT_FOLDER';
 
 /** Terragrunt asks the engine's version once for all units in which the files listed here are alike. */
 const VERSION_FILES_VARIABLE = 'TG_VERSION_MANAGER_FILE_NAME';
@@ -37,10 +36,10 @@ export async function terragruntVariables(
   // TFX_HOME may name a home that has no shims yet.
   if (!recorder.isExecutable(shim)) await (await import('../setup/write.js')).writeShims(context);
   // A hook may start Terragrunt again, with the variables that were set here.
-  const isNested = recorder.variable(HANDED_OVER) !== undefined;
+  const isNested = recorder.variable(HANDED_OVER_VARIABLE) !== undefined;
   if (!isNested && BINARY_VARIABLES.some((name) => recorder.variable(name))) return {};
   const run = {
-    [HANDED_OVER]: directory,
+    [HANDED_OVER_VARIABLE]: directory,
     [CONFIG_FLAG_VARIABLE]: recorder.variable(CONFIG_FLAG_VARIABLE) ?? '',
   };
   if (isNested) return run;
@@ -88,7 +87,7 @@ function unitsChoice(context: Context, directory: string): Pick<LaunchTarget, 's
 
 export async function targetOfTf(context: Context, called: string, call: Call): Promise<LaunchTarget> {
   const { recorder } = context;
-  const startedIn = recorder.variable(HANDED_OVER);
+  const startedIn = recorder.variable(HANDED_OVER_VARIABLE);
   if (!startedIn) return { shim: 'tf', directory: called };
 
   let directory = called;

@@ -1,78 +1,181 @@
-import { isAbsolute, join, resolve } from 'node:path';
+// One unit: its Terragrunt file and those that it includes, its source, and what it generates.
+import { join, resolve } from 'node:path';
 import { warning } from '../../errors.js';
-import type { Finding } from '../../errors.js';
-import { asText, evaluate } from '../../hcl/evaluate.js';
-import type { Scope } from '../../hcl/evaluate.js';
-import { attributeOf } from '../../hcl/syntax.js';
-import type { Body } from '../../hcl/syntax.js';
+import type { Finding, Place } from '../../errors.js';
+import { Cache } from '../../base/cache.js';
 import { directoriesUpFrom } from '../../base/directories.js';
 import type { Recorder } from '../../base/recorder.js';
-import { satisfies } from '../../version/constraint.js';
-import type { Requirement, Requirements } from '../written-constraint.js';
+import { asText, everyOutcome } from '../../hcl/evaluate.js';
+import type { Value } from '../../hcl/evaluate.js';
+import { attributeOf } from '../../hcl/syntax.js';
+import type { Attribute } from '../../hcl/syntax.js';
 import { orWarn, readSource } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
-import { terragruntScope } from './functions.js';
+import { CONFIG_VARIABLES, PLUGIN_CACHE_VARIABLE } from './environment.js';
+import { Evaluation } from './evaluation.js';
+import type { Include, UnitPlace } from './evaluation.js';
+import { readGenerateBlocks } from './generate.js';
+import type { GeneratedFile } from './generate.js';
 import { firstFile, UNIT_FILES } from './layout.js';
-import { readConstraint } from '../written-constraint.js';
-import { Cache } from '../../base/cache.js';
+import { readSettings, SETTING_WORDS } from './settings.js';
+import type { Settings } from './settings.js';
 
-/** Carries Terragrunt's `--config` from its shim to the `tf` shim. */
-export const CONFIG_FLAG_VARIABLE = '_TFX_TERRAGRUNT_CONFIG';
-export const CONFIG_VARIABLES = [CONFIG_FLAG_VARIABLE, 'TG_CONFIG', 'TERRAGRUNT_CONFIG'];
+export { CONFIG_VARIABLES };
+export { terragruntRequirements, usesTerragrunt } from './estate.js';
 
-const SETTING_WORDS = ['_version_constraint', 'terraform_binary'];
+/** A file without any of these has no bearing on what runs. */
+export const UNIT_WORDS = [...SETTING_WORDS, 'include', 'source', 'generate', PLUGIN_CACHE_VARIABLE];
+const REMOTE_SOURCE = /::|:\/\/|\bgit@|\b(github\.com|gitlab\.com|bitbucket\.org)\//;
 
-export interface TerragruntUnit {
-  engineRequirements: Requirement[];
-  terragruntRequirements: Requirement[];
-  /** Where it sets `terraform_binary`. `value` is undefined where it cannot be determined. */
-  binary?: { value: string | undefined; file: string; line: number };
+/** Something that only Terragrunt itself can work out. */
+export interface Unknown extends Place {
+  what: string;
+}
+
+export interface TerragruntUnit extends UnitPlace, Settings {
+  /** Where its own files are: `directory`, unless a stack has yet to copy them there. */
+  ownDirectory: string;
+  /** In order of precedence: its own file, and then a later include before an earlier one. */
+  files: SourceFile[];
   /** The real path of its `source`, where that is a directory on this machine. */
   sourceDirectory?: string;
+  /** It has a `source` that is remote or cannot be determined. */
+  hasUnseenSource: boolean;
+  generatedFiles: GeneratedFile[];
+  unknowns: Unknown[];
+}
+
+/** The real path of the directory on this machine that a `source` names, if it names one. */
+export function localSource(recorder: Recorder, from: string, source: Value | undefined): string | undefined {
+  const path = asText(source)
+    ?.replace(/^file:\/\//, '')
+    .split('?')[0];
+  if (!path || path.includes(':/', 2)) return undefined;
+  const directory = resolve(from, path);
+  return orWarn([], () =>
+    recorder.kind(directory) === 'directory' ? recorder.realpath(directory) : undefined,
+  );
+}
+
+/** Whether a `source` that cannot be determined might be on this machine, to judge by how it is written. */
+export function mayBeLocal(file: SourceFile, { start, end }: Attribute): boolean {
+  const written = file.text.slice(start, end);
+  return !REMOTE_SOURCE.test(written) || written.includes('"../');
+}
+
+function sourceOf(files: SourceFile[]): { file: SourceFile; attribute: Attribute } | undefined {
+  return files.flatMap((file) =>
+    file.body.blocks('terraform').flatMap(({ body }) => {
+      const attribute = attributeOf(body, 'source');
+      return attribute ? { file, attribute } : [];
+    }),
+  )[0];
+}
+
+/** Every directory that a unit's `source` could name, whichever way its conditions go. */
+export function possibleSources(recorder: Recorder, unit: TerragruntUnit): string[] {
+  const source = sourceOf(unit.files);
+  if (!source) return [];
+  const values = everyOutcome((branch) =>
+    new Evaluation(recorder, unit, { branch }).valueOf(source.file, source.attribute),
+  );
+  const directories = [
+    unit.sourceDirectory,
+    ...values.map((value) => localSource(recorder, unit.directory, value)),
+  ];
+  return [...new Set(directories)].flatMap((directory) => directory ?? []);
+}
+
+/** The files in these directories that set a version constraint or `terraform_binary`. */
+export function filesWithSettings(recorder: Recorder, directories: string[]): string[] {
+  return directories
+    .flatMap(
+      (directory) =>
+        orWarn([], () => recorder.list(directory, ['.hcl']).map((name) => join(directory, name))) ?? [],
+    )
+    .filter((path) => orWarn([], () => recorder.readIfMentions(path, SETTING_WORDS)));
+}
+
+interface Includes {
+  includes: Include[];
+  /** Those whose settings count, in the order written. */
+  merged: SourceFile[];
+  unknowns: Unknown[];
   warnings: Finding[];
 }
 
-function textOf(body: Body, name: string, scope: Scope): string | undefined {
-  const attribute = attributeOf(body, name);
-  return attribute && asText(evaluate(attribute.expression(), scope));
-}
-
-/** Whether an include that cannot be followed may be hiding something that matters. */
-function mayHideSettings(recorder: Recorder, unit: string): boolean {
-  const files = directoriesUpFrom(unit)
-    .slice(1)
-    .flatMap((directory) => recorder.list(directory, ['.hcl']).map((name) => join(directory, name)));
-  return files.some((path) => recorder.readIfMentions(path, SETTING_WORDS));
-}
-
-function includedPaths(recorder: Recorder, unit: string, file: SourceFile, warnings: Finding[]): string[] {
-  const scope = terragruntScope(recorder, unit, file, true);
+function readIncludes(recorder: Recorder, place: UnitPlace, file: SourceFile): Includes {
+  const found: Includes = { includes: [], merged: [], unknowns: [], warnings: [] };
+  const evaluation = new Evaluation(recorder, { ...place, includes: [] });
   // The label is optional, which in JSON makes two shapes.
-  const blocks = new Set([...file.body.blocks('include'), ...file.body.blocks('include', 1)]);
-  return [...blocks].flatMap(({ body }) => {
+  for (const { labels, body } of new Set([
+    ...file.body.blocks('include'),
+    ...file.body.blocks('include', 1),
+  ])) {
     const attribute = attributeOf(body, 'path');
-    if (!attribute || textOf(body, 'merge_strategy', scope) === 'no_merge') return [];
-    const path = textOf(body, 'path', scope);
-    if (!path && orWarn([], () => mayHideSettings(recorder, unit))) {
+    if (!attribute) continue;
+    const written = asText(evaluation.valueOf(file, attribute));
+    const path = written && resolve(place.directory, written);
+    found.includes.push({ name: labels[0] ?? '', path });
+    if (evaluation.valueOf(file, attributeOf(body, 'merge_strategy')) === 'no_merge') continue;
+    if (path) {
+      // A failure to read it would quote the path.
+      const included = orWarn(evaluation.mayBeSecret ? [] : found.warnings, () =>
+        readSource(recorder, path, UNIT_WORDS),
+      );
+      if (included) found.merged.push(included);
+    } else if (filesWithSettings(recorder, directoriesUpFrom(place.directory).slice(1)).length > 0) {
       const message =
         'tfx cannot work out this path, so it misses any terraform_binary or version constraint there.';
-      warnings.push(warning('include-unknown', message, file.placeOf(attribute)));
-    }
-    return path ? resolve(unit, path) : [];
-  });
+      found.warnings.push(warning('include-unknown', message, file.placeOf(attribute)));
+    } else found.unknowns.push({ what: 'the path of this include', ...file.placeOf(attribute) });
+  }
+  return found;
 }
 
-function binaryIn(recorder: Recorder, unit: string, file: SourceFile): TerragruntUnit['binary'] {
-  const value = textOf(file.body, 'terraform_binary', terragruntScope(recorder, unit, file, true));
-  return { value, ...file.placeOf(attributeOf(file.body, 'terraform_binary')!) };
+/** A unit from its files, in order of precedence. */
+export function unitFrom(recorder: Recorder, place: UnitPlace, files: SourceFile[]): TerragruntUnit {
+  const settings = readSettings(recorder, place, files);
+  const source = sourceOf(files);
+  const value = source && new Evaluation(recorder, place).valueOf(source.file, source.attribute);
+  const sourceDirectory = localSource(recorder, place.directory, value);
+  const { generatedFiles, unknown } = readGenerateBlocks(recorder, place, files);
+
+  const unknowns: Unknown[] = unknown.map((at) => ({ what: 'what this generate block requires', ...at }));
+  if (source && value === undefined && mayBeLocal(source.file, source.attribute))
+    unknowns.push({ what: 'this source', ...source.file.placeOf(source.attribute) });
+  const { binary } = settings;
+  if (binary && binary.value === undefined)
+    unknowns.push({ what: 'this terraform_binary', file: binary.file, line: binary.line });
+  for (const { problem, placeOf } of files) {
+    if (problem)
+      unknowns.push({ what: `all of this file (${problem.message})`, ...placeOf({ start: problem.offset }) });
+  }
+  const hasUnseenSource = source !== undefined && value !== null && !sourceDirectory;
+  return {
+    ...place,
+    ...settings,
+    ownDirectory: place.directory,
+    files,
+    sourceDirectory,
+    hasUnseenSource,
+    generatedFiles,
+    unknowns,
+  };
 }
 
-function sourceDirectoryOf(recorder: Recorder, unit: string, files: SourceFile[]): string | undefined {
-  const blocks = files.flatMap((file) => file.body.blocks('terraform').map(({ body }) => ({ file, body })));
-  const block = blocks.find(({ body }) => attributeOf(body, 'source'));
-  const source = block && textOf(block.body, 'source', terragruntScope(recorder, unit, block.file));
-  if (!source || !(source.startsWith('.') || isAbsolute(source))) return undefined;
-  return recorder.realpath(resolve(unit, source));
+/** The unit that the Terragrunt file at `path` makes of a directory. Never throws on a user's file. */
+export function readUnitFile(recorder: Recorder, place: UnitPlace, path: string): TerragruntUnit {
+  const warnings: Finding[] = [];
+  const own = orWarn(warnings, () => readSource(recorder, path, UNIT_WORDS));
+  if (!own) return { ...unitFrom(recorder, place, []), warnings };
+  const found = readIncludes(recorder, place, own);
+  const unit = unitFrom(recorder, { ...place, includes: found.includes }, [own, ...found.merged.reverse()]);
+  return {
+    ...unit,
+    warnings: [...found.warnings, ...unit.warnings],
+    unknowns: [...found.unknowns, ...unit.unknowns],
+  };
 }
 
 function unitFile(recorder: Recorder, directory: string): string | undefined {
@@ -86,50 +189,7 @@ const units = new Cache<TerragruntUnit | undefined>();
 /** Undefined where `directory` has no Terragrunt file. Never throws on a user's file. */
 export function readTerragruntUnit(recorder: Recorder, directory: string): TerragruntUnit | undefined {
   return units.get(recorder, directory, () => {
-    const warnings: Finding[] = [];
-    const read = (path: string): SourceFile[] =>
-      [
-        orWarn(warnings, () => readSource(recorder, path, [...SETTING_WORDS, 'include', 'source'])) ?? [],
-      ].flat();
-    const path = orWarn(warnings, () => unitFile(recorder, directory));
-    if (!path) return undefined;
-    const own = read(path);
-    const included = own.flatMap(
-      (file) => orWarn(warnings, () => includedPaths(recorder, directory, file, warnings)) ?? [],
-    );
-    // The unit's own value beats an included one, and a later include beats an earlier one.
-    const files = [...own, ...included.reverse().flatMap(read)];
-    const fileWith = (name: string): SourceFile | undefined =>
-      files.find(({ body }) => attributeOf(body, name));
-
-    const requirementsFrom = (name: string): Requirement[] => {
-      const source = fileWith(name);
-      if (!source) return [];
-      const attribute = attributeOf(source.body, name)!;
-      const found = orWarn(warnings, () =>
-        readConstraint(source, attribute, terragruntScope(recorder, directory, source)),
-      );
-      if (found?.problem) warnings.push(found.problem);
-      if (!found?.written) return [];
-      const { constraint } = found.written;
-      return [{ ...found, downloaded: false, accepts: (version) => satisfies(version, constraint) }];
-    };
-    const chooser = fileWith('terraform_binary');
-    return {
-      binary: chooser && orWarn(warnings, () => binaryIn(recorder, directory, chooser)),
-      sourceDirectory: orWarn(warnings, () => sourceDirectoryOf(recorder, directory, files)),
-      engineRequirements: requirementsFrom('terraform_version_constraint'),
-      terragruntRequirements: requirementsFrom('terragrunt_version_constraint'),
-      warnings,
-    };
+    const path = orWarn([], () => unitFile(recorder, directory));
+    return path === undefined ? undefined : readUnitFile(recorder, { directory }, path);
   });
-}
-
-export function terragruntRequirements(recorder: Recorder, directory: string): Requirements {
-  const unit = readTerragruntUnit(recorder, directory);
-  return { requirements: unit?.terragruntRequirements ?? [], warnings: unit?.warnings ?? [] };
-}
-
-export function usesTerragrunt(recorder: Recorder, directory: string): boolean {
-  return readTerragruntUnit(recorder, directory) !== undefined;
 }

@@ -1,0 +1,123 @@
+// What Terragrunt's files say of a directory, be it a unit, a stack, or a place from which many units are run.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { note } from '../../errors.js';
+import type { Note } from '../../errors.js';
+import { Cache } from '../../base/cache.js';
+import { directoriesUpFrom, isRepositoryTop } from '../../base/directories.js';
+import { compareBytes } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
+import { orWarn } from '../source-file.js';
+import type { EngineName } from '../tool.js';
+import type { Requirement, Requirements } from '../written-constraint.js';
+import { readSettings } from './settings.js';
+import type { Settings } from './settings.js';
+import { readStack, stackUnits } from './stack.js';
+import { filesWithSettings, readTerragruntUnit } from './unit.js';
+import type { TerragruntUnit } from './unit.js';
+
+function subdirectories(directory: string): string[] {
+  try {
+    return readdirSync(directory, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules')
+      .map(({ name }) => join(directory, name))
+      .sort(compareBytes);
+  } catch {
+    // It then holds no unit that Terragrunt could run.
+    return [];
+  }
+}
+
+/** The first unit below `top` that includes one of `paths`. */
+function firstUnitIncluding(recorder: Recorder, top: string, paths: string[]): TerragruntUnit | undefined {
+  const pending = subdirectories(top).reverse();
+  for (let directory; (directory = pending.pop());) {
+    const unit = readTerragruntUnit(recorder, directory);
+    const found = (unit ? [unit] : stackUnits(recorder, directory)).find(({ files }) =>
+      files.some(({ path }) => paths.includes(path)),
+    );
+    if (found) return found;
+    for (const child of subdirectories(directory).reverse()) pending.push(child);
+  }
+  // No memo can tell that there is still none.
+  recorder.markUnrepeatable();
+  return undefined;
+}
+
+/** The settings of the files in or above a directory that the units below it include. */
+function includedSettings(recorder: Recorder, directory: string): Settings | undefined {
+  const above = directoriesUpFrom(directory);
+  const top = above.findIndex((each) => isRepositoryTop(recorder, each));
+  const paths = filesWithSettings(recorder, top < 0 ? above : above.slice(0, top + 1));
+  const unit = paths.length > 0 ? firstUnitIncluding(recorder, directory, paths) : undefined;
+  if (!unit) return undefined;
+  const shared = unit.files.filter(({ path }) => paths.includes(path));
+  // The units warn of what is wrong with them.
+  return { ...readSettings(recorder, unit, shared), warnings: [] };
+}
+
+/** The requirements that every list holds. */
+export function commonRequirements([first = [], ...others]: Requirement[][]): Requirement[] {
+  return first.filter(({ text }) => others.every((list) => list.some((other) => other.text === text)));
+}
+
+/** One Terragrunt runs all of a stack's units, but each has its own engine. */
+function stackSettings(units: TerragruntUnit[]): Settings {
+  const binary = units[0]?.binary;
+  const requirements = units.flatMap((unit) => unit.terragruntRequirements);
+  return {
+    terragruntRequirements: [...new Map(requirements.map((it) => [it.text, it])).values()],
+    engineRequirements: commonRequirements(units.map((unit) => unit.engineRequirements)),
+    binary: units.every((unit) => unit.binary?.value === binary?.value) ? binary : undefined,
+    warnings: [],
+  };
+}
+
+function holdsModule(recorder: Recorder, directory: string): boolean {
+  return ['.tf', '.tofu'].some((suffix) => recorder.list(directory, [suffix, `${suffix}.json`]).length > 0);
+}
+
+const settingsByDirectory = new Cache<Settings | undefined>();
+
+/** The settings for a run of Terragrunt that starts in `directory`. Undefined where nothing there is Terragrunt's. */
+function settingsOfRun(recorder: Recorder, directory: string): Settings | undefined {
+  return settingsByDirectory.get(recorder, directory, () => {
+    const unit = readTerragruntUnit(recorder, directory);
+    if (unit) return unit;
+    if (readStack(recorder, directory)) return stackSettings(stackUnits(recorder, directory));
+    return includedSettings(recorder, directory);
+  });
+}
+
+/** The settings that bear on a directory's engine. A module that is no unit is run without Terragrunt. */
+export function terragruntSettings(recorder: Recorder, directory: string): Settings | undefined {
+  const isPlainModule =
+    !readTerragruntUnit(recorder, directory) && orWarn([], () => holdsModule(recorder, directory));
+  return isPlainModule ? undefined : settingsOfRun(recorder, directory);
+}
+
+export function terragruntRequirements(recorder: Recorder, directory: string): Requirements {
+  const settings = settingsOfRun(recorder, directory);
+  return { requirements: settings?.terragruntRequirements ?? [], warnings: settings?.warnings ?? [] };
+}
+
+export function usesTerragrunt(recorder: Recorder, directory: string): boolean {
+  return (readStack(recorder, directory) ?? terragruntSettings(recorder, directory)) !== undefined;
+}
+
+/** The engine that `terraform_binary` chooses for a directory, if it names one. */
+export function namedEngine(recorder: Recorder, directory: string): EngineName | undefined {
+  const value = terragruntSettings(recorder, directory)?.binary?.value;
+  return value === 'terraform' || value === 'tofu' ? value : undefined;
+}
+
+/** A note for each thing in a unit or a stack that only Terragrunt itself can work out. */
+export function terragruntNotes(recorder: Recorder, directory: string): Note[] {
+  const unknowns = [readTerragruntUnit(recorder, directory), readStack(recorder, directory)].flatMap(
+    (found) => found?.unknowns ?? [],
+  );
+  return unknowns.map(({ what, file, line }) => {
+    const message = `tfx cannot work out ${what}, so it may miss something that bears on the engine or its version.`;
+    return note('terragrunt-unknown', message, { file, line });
+  });
+}

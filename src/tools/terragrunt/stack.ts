@@ -1,0 +1,103 @@
+// A stack file, and the units that Terragrunt generates from it.
+import { join, resolve } from 'node:path';
+import { Cache } from '../../base/cache.js';
+import { directoriesUpFrom } from '../../base/directories.js';
+import type { Recorder } from '../../base/recorder.js';
+import { asText } from '../../hcl/evaluate.js';
+import { attributeOf } from '../../hcl/syntax.js';
+import { orWarn, readSource } from '../source-file.js';
+import { Evaluation } from './evaluation.js';
+import type { UnitPlace } from './evaluation.js';
+import { firstFile, ROOT_FILE, STACK_DIRECTORY, STACK_FILE, UNIT_FILES } from './layout.js';
+import { localSource, mayBeLocal, readUnitFile, unitFrom, UNIT_WORDS } from './unit.js';
+import type { TerragruntUnit, Unknown } from './unit.js';
+
+/** A `unit` or `stack` block. `directory` is where Terragrunt generates it. */
+export interface Component extends UnitPlace {
+  type: 'unit' | 'stack';
+  /** The real path of its `source`, where that is on this machine. */
+  template?: string;
+}
+
+export interface Stack {
+  components: Component[];
+  unknowns: Unknown[];
+}
+
+const MAX_STACK_DEPTH = 8;
+
+function readStackFile(recorder: Recorder, place: UnitPlace, path: string): Stack {
+  const stack: Stack = { components: [], unknowns: [] };
+  const file = orWarn([], () => readSource(recorder, path));
+  if (!file || file.problem) {
+    const at = file?.problem ? file.placeOf({ start: file.problem.offset }) : { file: path, line: 1 };
+    stack.unknowns.push({ what: 'all of this file', ...at });
+  }
+  if (!file) return stack;
+  const evaluation = new Evaluation(recorder, { ...place, includes: [] }, { avoidsSecrets: true });
+  for (const type of ['unit', 'stack'] as const) {
+    for (const block of file.body.blocks(type, 1)) {
+      const [source, target, values, enabled, isBeside] = [
+        'source',
+        'path',
+        'values',
+        'enabled',
+        'no_dot_terragrunt_stack',
+      ].map((name) => evaluation.valueOf(file, attributeOf(block.body, name)));
+      if (enabled === false) continue;
+      const [name, written] = [asText(target), attributeOf(block.body, 'source')];
+      if (!name || (source === undefined && written && mayBeLocal(file, written)))
+        stack.unknowns.push({ what: `the source or path of this ${type}`, ...file.placeOf(block) });
+      if (!name) continue;
+      const directory = resolve(place.directory, isBeside === true ? '' : STACK_DIRECTORY, name);
+      stack.components.push({
+        type,
+        directory,
+        values,
+        template: localSource(recorder, place.directory, source),
+      });
+    }
+  }
+  return stack;
+}
+
+const stacks = new Cache<Stack | undefined>();
+
+/** Undefined where `directory` has no stack file. Never throws on a user's file. */
+export function readStack(recorder: Recorder, directory: string): Stack | undefined {
+  return stacks.get(recorder, directory, () => {
+    const path = orWarn([], () => firstFile(recorder, [directory], [STACK_FILE]));
+    return path === undefined ? undefined : readStackFile(recorder, { directory }, path);
+  });
+}
+
+/** All that can be said of a unit that is neither here nor generated: by convention, it includes `root.hcl`. */
+function unseenUnit(recorder: Recorder, { directory, values }: Component): TerragruntUnit {
+  const path = firstFile(recorder, directoriesUpFrom(directory).slice(1), [ROOT_FILE]);
+  const root = path && readSource(recorder, path, UNIT_WORDS);
+  return unitFrom(recorder, { directory, values, includes: [{ name: 'root', path }] }, root ? [root] : []);
+}
+
+const unitsByStack = new Cache<TerragruntUnit[]>();
+
+/** The units of the stack in `directory`, and of the stacks in it, as they will be once generated. */
+export function stackUnits(recorder: Recorder, directory: string): TerragruntUnit[] {
+  const followed = new Set<string>();
+  const unitsOf = (stack: Stack | undefined, depth: number): TerragruntUnit[] =>
+    (stack?.components ?? []).flatMap((component) => {
+      const { type, template, directory } = component;
+      const path = firstFile(recorder, [template ?? directory], type === 'unit' ? UNIT_FILES : [STACK_FILE]);
+      if (!path) return unseenUnit(recorder, component);
+      if (type === 'unit')
+        return { ...readUnitFile(recorder, component, path), ownDirectory: template ?? directory };
+      // Once is enough, and a stack that holds itself would never end.
+      if (followed.has(path)) return [];
+      followed.add(path);
+      return depth < MAX_STACK_DEPTH ? unitsOf(readStackFile(recorder, component, path), depth + 1) : [];
+    });
+  return unitsByStack.get(
+    recorder,
+    directory,
+    () => orWarn([], () => unitsOf(readStack(recorder, directory), 0)) ?? [],
+  );
+}
