@@ -1,1 +1,0 @@
-export { SHIM_FORMAT } from './scripts.js';
