@@ -1,0 +1,87 @@
+// Dockerfiles, Makefiles and `.env` files: lines that set variables.
+import { remember } from '../../base/cache.js';
+import { dereference, slice, toolOfVariable, versionIn, versionInImage } from './statement.js';
+import type { Statement, Text, Variables } from './statement.js';
+
+const blank = (text: string): string => ' '.repeat(text.length);
+
+/** The lines without comments, each joined to the next where it ends in a backslash. Offsets stay as they were. */
+function linesOf(source: string): Text[] {
+  const joined = source.replace(/(?<=^|[ \t])#.*/gm, blank).replace(/\\[ \t]*[\r\n]\s*/g, blank);
+  return Array.from(joined.matchAll(/.+/g), (line) => ({ text: line[0], start: line.index }));
+}
+
+function unquoted(value: Text): Text {
+  return /^(["']).*\1$/.test(value.text) ? slice(value, 1, -1) : value;
+}
+
+/** Those variables that are named for a tool's version. */
+function namedVersions(source: string, assigned: [string, Text][], variables: Variables): Statement[] {
+  const checksummed = new Set(
+    assigned
+      .map(([name]) => /^([a-z]+)_(?:\w*_)?(?:sha\d*(?:sum)?|checksum)(?:_|$)/i.exec(name)?.[1])
+      .map((word) => toolOfVariable(`${word}_version`)),
+  );
+  // TF is also short for TensorFlow, which is at version 2.
+  const mentionsTensorFlow = /tensorflow/i.test(source);
+  return assigned.flatMap(([name, value]) =>
+    versionIn(value, toolOfVariable(name), variables)
+      .filter(({ text }) => !/^tf[_-]?v/i.test(name) || !(mentionsTensorFlow || /^\D*[2-9]/.test(text)))
+      .map((statement) => ({ ...statement, digested: checksummed.has(statement.tool) })),
+  );
+}
+
+const ASSIGNMENT = /^( *(?:(?:export|override)[ \t]+)*([\w-]+)[ \t]*(?:\?|:{1,3})?=[ \t]*)\S/;
+
+/** A line of a recipe starts with a tab, and sets nothing for the Makefile. */
+export function variableVersions(source: string): Statement[] {
+  const values = new Map<string, Text[]>();
+  for (const line of linesOf(source)) {
+    const [, head, name] = ASSIGNMENT.exec(line.text) ?? [];
+    if (head && name)
+      remember(values, name, () => []).push(unquoted(slice(line, head.length, line.text.trimEnd().length)));
+  }
+  // Which of several values counts may hang on a condition.
+  const settled = new Map([...values].filter(([, all]) => all.every(({ text }) => text === all[0]!.text)));
+  const assigned = [...settled].flatMap(([name, all]) => all.map((value): [string, Text] => [name, value]));
+  return namedVersions(source, assigned, (name) => settled.get(name)?.[0]);
+}
+
+function assignmentsIn(words: Text[]): [string, Text][] {
+  const [first, second] = words;
+  // The old form, `ENV name value`.
+  if (first && second && !first.text.includes('=')) return [[first.text, unquoted(second)]];
+  return words.flatMap((word): [string, Text][] => {
+    const equals = word.text.indexOf('=');
+    return equals > 0 ? [[word.text.slice(0, equals), unquoted(slice(word, equals + 1))]] : [];
+  });
+}
+
+export function dockerfileVersions(source: string): Statement[] {
+  const values = new Map<string, Text | undefined>();
+  const variables: Variables = (name) => values.get(name);
+  const assigned: [string, Text][] = [];
+  const images: Statement[] = [];
+  for (const { text, start } of linesOf(source)) {
+    const [keyword, ...words] = Array.from(text.matchAll(/(?:"[^"]*"|\S)+/g), (word) => ({
+      text: word[0],
+      start: start + word.index,
+    }));
+    const instruction = keyword?.text.toUpperCase();
+    if (instruction === 'ARG' || instruction === 'ENV') {
+      for (const [name, value] of assignmentsIn(words)) {
+        assigned.push([name, value]);
+        values.set(name, dereference(value, variables));
+      }
+    } else if (instruction === 'FROM') {
+      const image = words.find((word) => !word.text.startsWith('--'));
+      images.push(...versionInImage(image && unquoted(image), variables));
+    } else if (instruction === 'COPY') {
+      const from = words.find((word) => word.text.startsWith('--from='));
+      images.push(...versionInImage(from && unquoted(slice(from, '--from='.length)), variables));
+    }
+  }
+  // The image that a variable goes into says more about its tool than its name does.
+  const taken = new Set(images.map(({ start }) => start));
+  return [...images, ...namedVersions(source, assigned, variables).filter(({ start }) => !taken.has(start))];
+}

@@ -1,0 +1,96 @@
+// YAML and JSONC as one kind of tree, in which each text knows where it stands.
+import { parseTree } from 'jsonc-parser';
+import type { Node as JsonNode, ParseError } from 'jsonc-parser';
+import { lineFinder } from '../../base/text.js';
+import { TfxError } from '../../errors.js';
+import type { Text } from './statement.js';
+
+/** Undefined also stands for a text that is not written as it reads, such as one with escapes. */
+export type Tree = Text | Tree[] | Map<string, Tree> | undefined;
+
+const MAX_DEPTH = 64;
+const MAX_VALUES = 200_000;
+
+export function at(tree: Tree, ...keys: string[]): Tree {
+  return keys.reduce((each, key) => (each instanceof Map ? each.get(key) : undefined), tree);
+}
+
+export function textAt(tree: Tree, ...keys: string[]): Text | undefined {
+  const found = at(tree, ...keys);
+  return found instanceof Map || Array.isArray(found) ? undefined : found;
+}
+
+export function entriesOf(tree: Tree): [string, Tree][] {
+  return tree instanceof Map ? [...tree] : [];
+}
+
+/** The items of a list, or the values of a map. */
+export function itemsOf(tree: Tree): Tree[] {
+  return tree instanceof Map || Array.isArray(tree) ? [...tree.values()] : [];
+}
+
+function locate(value: string, source: string, start: number, end: number): Text | undefined {
+  const text = value.trim();
+  // The last one, since the heading of a block may repeat it in a comment.
+  const offset = source.slice(start, end).lastIndexOf(text);
+  return offset < 0 ? undefined : { text, start: start + offset };
+}
+
+/** Each document of a file. Every scalar stays text, so that 1.10 does not become 1.1. */
+export async function yamlTrees(source: string): Promise<Tree[]> {
+  const { isAlias, isMap, isScalar, isSeq, parseAllDocuments } = await import('yaml');
+  const refuse = (problem: string, offset: number): never => {
+    throw new TfxError('stated-unreadable', problem, { line: lineFinder(source)(offset) });
+  };
+  const anchors = new Map<string, { tree: Tree; size: number }>();
+  let size = 0;
+
+  const convert = (node: unknown, depth: number): Tree => {
+    if (isAlias(node)) {
+      const offset = node.range![0];
+      const anchor = anchors.get(node.source) ?? refuse('An alias has no anchor before it.', offset);
+      size += anchor.size;
+      if (size > MAX_VALUES) refuse(`Its aliases expand to more than ${MAX_VALUES} values.`, offset);
+      return anchor.tree;
+    }
+    if (!isScalar(node) && !isSeq(node) && !isMap(node)) return undefined;
+    const [start, end] = node.range!;
+    if (depth > MAX_DEPTH) refuse(`It nests more than ${MAX_DEPTH} levels deep.`, start);
+    const sizeBefore = size++;
+    const child = (each: unknown): Tree => convert(each, depth + 1);
+    let tree: Tree;
+    if (isScalar(node)) tree = locate(String(node.value), source, start, end);
+    else if (isSeq(node)) tree = node.items.map(child);
+    else tree = merged(node.items.map(({ key, value }) => [textAt(child(key))?.text ?? '', child(value)]));
+    if (node.anchor) anchors.set(node.anchor, { tree, size: size - sizeBefore });
+    return tree;
+  };
+
+  // Looking for repeated keys takes quadratic time.
+  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false };
+  return parseAllDocuments(source, options).map(({ errors: [error], contents }) =>
+    error ? refuse(`It is not valid YAML: ${error.message}.`, error.pos[0]) : convert(contents, 0),
+  );
+}
+
+/** A map's own keys beat those that `<<` brings in, of which the first wins. */
+function merged(entries: [string, Tree][]): Tree {
+  const inherited = entries.filter(([key]) => key === '<<').flatMap(([, maps]) => maps);
+  return new Map([...inherited.reverse().flatMap(entriesOf), ...entries.filter(([key]) => key !== '<<')]);
+}
+
+export function jsonTree(source: string): Tree {
+  const convert = ({ type, value, children = [], offset, length }: JsonNode): Tree => {
+    if (type === 'string') return locate(value as string, source, offset, offset + length);
+    if (type === 'array') return children.map(convert);
+    const pairs = children.map((property) => property.children as [JsonNode, JsonNode]);
+    return new Map(pairs.map(([key, each]) => [key.value as string, convert(each)]));
+  };
+  const errors: ParseError[] = [];
+  const root = parseTree(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors[0])
+    throw new TfxError('stated-unreadable', 'It is not valid JSON.', {
+      line: lineFinder(source)(errors[0].offset),
+    });
+  return root && convert(root);
+}

@@ -1,0 +1,81 @@
+import { resolve } from 'node:path';
+import meetsNpmRange from 'semver/functions/satisfies.js';
+import { remember } from '../../base/cache.js';
+import { directoriesUpFrom } from '../../base/directories.js';
+import { lineFinder } from '../../base/text.js';
+import type { Tool } from '../../tools/index.js';
+import { parseConstraint, satisfies } from '../../version/constraint.js';
+import { parseVersion, versionCore } from '../../version/version.js';
+import type { Statement } from './statement.js';
+
+export interface StatedVersion {
+  tool: Tool;
+  /** As it is written, without a `v`. */
+  version: string;
+  /** False for a range, such as `1.5` or `~1.5.0`. */
+  exact: boolean;
+  file: string;
+  line: number;
+  /** Where `version` stands in the file's `editableText`. Through a variable, that is in the variable's value. */
+  start: number;
+  end: number;
+  /** What it covers. There are several where jobs in different directories share one value. */
+  directories: string[];
+  /** It covers those directories alone, and not the roots below them. */
+  shallow: boolean;
+  /** False where a digest goes with it, or where it is another tool's version too. */
+  editable: boolean;
+}
+
+export interface StatingFile {
+  file: string;
+  source: string;
+  /** The top of the repository. */
+  top: string;
+  /** What a version covers when the file names no directory for it. */
+  home: string;
+}
+
+/** One for each place and tool, however often the file refers to that place. */
+export function statedVersionsOf(
+  statements: Statement[],
+  { file, source, top, home }: StatingFile,
+): StatedVersion[] {
+  const lineAt = lineFinder(source);
+  const byStart = new Map<number, Statement[]>();
+  for (const statement of statements) remember(byStart, statement.start, () => []).push(statement);
+
+  const versions = [...byStart].flatMap(([start, all]) => {
+    const tools = [...new Set(all.map(({ tool }) => tool))];
+    const { text, shallow = false } = all[0]!;
+    const named = [...new Set(all.map(({ directories }) => directories))];
+    const paths = named.flatMap((each) => each?.map((path) => resolve(top, `./${path}`)) ?? home);
+    return tools.map((tool) => ({
+      tool,
+      version: text,
+      exact: parseVersion(text) !== undefined,
+      file,
+      line: lineAt(start),
+      start,
+      end: start + text.length,
+      directories: [...new Set(paths)],
+      shallow,
+      editable: tools.length === 1 && !all.some(({ digested }) => digested),
+    }));
+  });
+  return versions.sort((a, b) => a.start - b.start);
+}
+
+export function covers({ directories, shallow }: StatedVersion, root: string): boolean {
+  return (shallow ? [root] : directoriesUpFrom(root)).some((each) => directories.includes(each));
+}
+
+/** Actions read a range as npm does, and other systems as Terraform does, so either reading will do. */
+export function admits({ version: stated, exact }: StatedVersion, version: string): boolean {
+  if (exact) return stated === version;
+  const constraint = parseConstraint(stated);
+  return (
+    meetsNpmRange(versionCore(version), stated, { loose: true }) ||
+    (constraint !== undefined && satisfies(version, constraint))
+  );
+}
