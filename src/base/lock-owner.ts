@@ -13,20 +13,31 @@ function machine(): string {
   }
 }
 
-/** Fit for a file name. */
-export function ownerName(): string {
-  return `${process.pid}@${machine()}`;
+/** What Linux tells of a process, and other systems do not. */
+function statusOf(pid: number): { state?: string; startedAt?: string } {
+  try {
+    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!.split(' ');
+    return { state: fields[0], startedAt: fields[19] };
+  } catch {
+    return {};
+  }
 }
 
-/** False where there is no telling, as for a process on another machine. */
-export function hasEnded(owner: string): boolean {
-  const [, pid, where] = /^(\d+)@(\w*)/.exec(owner) ?? [];
-  if (!pid || where !== machine()) return false;
+/** Fit for a file name. The time of its start tells this process from a later one with the same number. */
+export function ownerName(): string {
+  return `${process.pid}@${machine()}.${statusOf(process.pid).startedAt ?? ''}`;
+}
+
+/** Undefined where there is no telling, as for a process on another machine. */
+export function hasEnded(owner: string): boolean | undefined {
+  const [, pid, where, start] = /^(\d+)@(\w*)\.?(\d*)/.exec(owner) ?? [];
+  if (!pid || where !== machine()) return undefined;
   try {
     process.kill(Number(pid), 0);
-    // In a container with no init, a killed process stays a zombie for good.
-    return /\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
   } catch (error) {
-    return errorCode(error) === 'ESRCH';
+    if (errorCode(error) !== 'EPERM') return true;
   }
+  const { state, startedAt = start } = statusOf(Number(pid));
+  // In a container with no init, a killed process stays a zombie for good.
+  return state === 'Z' || (start !== '' && startedAt !== start);
 }

@@ -1,6 +1,5 @@
-// A lock only saves work: whoever takes it wrongly repeats a download, and the store stays sound.
 // Lock libraries go by age alone, so they must choose between robbing a busy holder and waiting long
-// for a killed one. This one asks whether the holder lives, and falls back on age.
+// for a killed one. These locks ask whether the holder lives, and fall back on its heartbeat.
 import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import { dirname } from 'node:path';
@@ -11,13 +10,21 @@ import { makeDirectory } from './write-file.js';
 
 const HEARTBEAT_MS = 1000;
 const SILENT_FOR_MS = 8000;
+const LONG_WAIT_MS = 2000;
 const POLL_MS = 50;
 /** When this many holders have failed, the rest try at once: in turns, each would add its own timeout. */
 const FAILED_HOLDERS = 2;
 
-export interface Waiting {
-  /** Whether someone else has done the work. */
-  isDone?: () => boolean;
+interface Holder {
+  owner: string;
+  beat: number;
+}
+
+interface Waiting {
+  /** Whether a holder that is known to live loses the lock by falling silent. */
+  robsTheLiving: boolean;
+  /** Asked before each try, with the number of holders seen so far. */
+  givesUp?: (holders: number) => boolean;
   /** Called once, when the wait gets long enough to notice. */
   onLongWait?: () => void;
 }
@@ -34,11 +41,14 @@ function tryToTake(path: string): boolean {
   }
 }
 
-function inspect(path: string): { owner: string; beat: number } {
+function holderOf(path: string): Holder {
+  let beat = 0;
   try {
-    return { beat: statSync(path).mtimeMs, owner: readFileSync(path, 'utf8') };
+    beat = statSync(path).mtimeMs;
+    return { beat, owner: readFileSync(path, 'utf8') };
   } catch {
-    return { beat: 0, owner: '' };
+    // It was just given up, or is another user's and private. Its heartbeat still shows.
+    return { beat, owner: '' };
   }
 }
 
@@ -50,41 +60,66 @@ function remove(path: string): void {
   }
 }
 
-async function acquire(path: string, waiting: Waiting): Promise<'taken' | 'done' | 'hopeless'> {
-  const holders = new Set<string>();
-  // Silence is timed here, since a file server's clock may differ from ours.
-  let last = { beat: NaN, seenAt: 0 };
-  for (let polls = 0; !waiting.isDone?.(); polls++) {
-    if (tryToTake(path)) return 'taken';
-    const { owner, beat } = inspect(path);
-    if (owner) holders.add(owner);
-    if (waiting.isDone && holders.size > FAILED_HOLDERS) return waiting.isDone() ? 'done' : 'hopeless';
-    if (beat !== last.beat) last = { beat, seenAt: performance.now() };
-    const isAbandoned = hasEnded(owner) || performance.now() - last.seenAt > SILENT_FOR_MS;
-    if (isAbandoned && inspect(path).beat === beat) remove(path);
-    else await sleep(POLL_MS);
-    if (polls === 2000 / POLL_MS) waiting.onLongWait?.();
-  }
-  return 'done';
+/** Under a lock of its own: of two who find a holder gone, the slower would otherwise evict the quicker. */
+function evict(path: string, { owner, beat }: Holder): Promise<void> {
+  return exclusively(`${path}.evict`, () => {
+    const holder = holderOf(path);
+    if (holder.owner === owner && holder.beat === beat) remove(path);
+  });
 }
 
-/** Runs `work` in one process at a time. Undefined when someone else did it first. */
-export async function withLock<T>(
-  path: string,
-  waiting: Waiting,
-  work: () => Promise<T>,
-): Promise<T | undefined> {
+/** False when the waiter gave up. */
+async function acquire(path: string, { robsTheLiving, givesUp, onLongWait }: Waiting): Promise<boolean> {
   makeDirectory(dirname(path));
-  const outcome = await acquire(path, waiting);
-  if (outcome !== 'taken') return outcome === 'done' ? undefined : work();
-  const heartbeat = setInterval(
-    () => void utimes(path, new Date(), new Date()).catch(() => {}),
-    HEARTBEAT_MS,
-  );
+  const owners = new Set<string>();
+  // Silence is timed here, since a file server's clock may differ from ours.
+  let last = { beat: NaN, seenAt: 0 };
+  for (let polls = 0; !givesUp?.(owners.size); polls++) {
+    if (tryToTake(path)) return true;
+    const holder = holderOf(path);
+    if (holder.owner) owners.add(holder.owner);
+    if (holder.beat !== last.beat) last = { beat: holder.beat, seenAt: performance.now() };
+    const isSilent = performance.now() - last.seenAt > SILENT_FOR_MS;
+    const isGone = hasEnded(holder.owner) ?? isSilent;
+    if (isGone || (isSilent && robsTheLiving)) await evict(path, holder);
+    else await sleep(POLL_MS);
+    if (polls === LONG_WAIT_MS / POLL_MS) onLongWait?.();
+  }
+  return false;
+}
+
+async function holding<T>(path: string, work: () => Promise<T> | T): Promise<T> {
+  const beat = (): void => void utimes(path, new Date(), new Date()).catch(() => {});
+  const heartbeat = setInterval(beat, HEARTBEAT_MS);
   try {
-    return waiting.isDone?.() ? undefined : await work();
+    return await work();
   } finally {
     clearInterval(heartbeat);
-    if (inspect(path).owner === ownerName()) remove(path);
+    if (holderOf(path).owner === ownerName()) remove(path);
   }
+}
+
+/** For edits: runs `work` while nobody else holds the lock file `path`, and waits as long as a live process does. */
+export async function exclusively<T>(
+  path: string,
+  work: () => Promise<T> | T,
+  onLongWait?: () => void,
+): Promise<T> {
+  await acquire(path, { robsTheLiving: false, onLongWait });
+  return holding(path, work);
+}
+
+/**
+ * For work that is safe but wasteful to repeat, such as a download. Undefined when someone else did it.
+ * A frozen holder is passed by, and so is a run of holders that fail.
+ */
+export async function withLock<T>(
+  path: string,
+  { isDone, onLongWait }: { isDone: () => boolean; onLongWait: () => void },
+  work: () => Promise<T>,
+): Promise<T | undefined> {
+  const givesUp = (holders: number): boolean => isDone() || holders > FAILED_HOLDERS;
+  const unlessDone = (): Promise<T> | undefined => (isDone() ? undefined : work());
+  const isTaken = await acquire(path, { robsTheLiving: true, givesUp, onLongWait });
+  return isTaken ? holding(path, unlessDone) : unlessDone();
 }

@@ -6,7 +6,7 @@ import { Recorder } from '../base/recorder.js';
 import { writeAtomically } from '../base/write-file.js';
 import type { Tool } from '../tools/index.js';
 import { newestFirst, parseVersion } from '../version/version.js';
-import { withLock } from '../base/lock.js';
+import { exclusively } from '../base/lock.js';
 
 interface Held {
   version: string;
@@ -56,7 +56,7 @@ export async function updateSharedFile(
   update: (text: string) => string,
 ): Promise<void> {
   const path = join(directory, name);
-  await withLock(join(directory, `.${name}.lock`), {}, async () => {
+  await exclusively(join(directory, `.${name}.lock`), async () => {
     const before = new Recorder({}).read(path, Infinity)?.toString() ?? '';
     const after = update(before);
     if (after !== before) await writeAtomically(path, after);

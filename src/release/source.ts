@@ -1,3 +1,4 @@
+import { variableOf } from '../config/definitions.js';
 import { configuredSetting, variableSetting } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
@@ -90,4 +91,14 @@ export function releaseSource(context: Context, tool: Tool): ReleaseSource {
   return layout
     ? peerSource(context, tool, layout)
     : (namedIn(configuredSetting) ?? vendorSource(context, tool));
+}
+
+/** Lets a memo notice another source. A value that may hold a credential cannot be saved, and so allows no memo. */
+export function recordSourceVariables({ env, recorder }: Context, tool: Tool): void {
+  const { prefix } = tool.releases.peer;
+  const own = [variableOf(`${tool.name}_mirror`), variableOf('mirror')];
+  for (const name of [...own, `${prefix}REMOTE`, `${prefix}LIST_URL`, `${prefix}LIST_MODE`]) {
+    if (/[@?#]/.test(env[name] ?? '')) recorder.markUnrepeatable();
+    else recorder.variable(name);
+  }
 }

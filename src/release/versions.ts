@@ -1,31 +1,46 @@
+// Which releases a tool has: asked of its server, and kept for an hour.
 import { createHash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { TfxError } from '../errors.js';
+import { Cache } from '../base/cache.js';
 import type { Context } from '../base/context.js';
+import { Recorder } from '../base/recorder.js';
+import { decodeText } from '../base/text.js';
 import { writeAtomically } from '../base/write-file.js';
+import { publicUrl } from '../net/urls.js';
 import type { Tool } from '../tools/index.js';
 import { compareVersions, newestFirst } from '../version/version.js';
 import type { Index } from './fetch-index.js';
-import { versionsAmong } from './listing.js';
-import { releaseSource } from './source.js';
-import type { ReleaseSource } from './source.js';
-import { publicUrl } from '../net/urls.js';
-import { Cache } from '../base/cache.js';
+import { parseListing, versionsAmong } from './listing.js';
+import { recordSourceVariables, releaseSource } from './source.js';
 
 const FRESH_FOR_MS = 60 * 60 * 1000;
 /** An older list is worth the full wait, or a slow server's would never be renewed. */
 const RECENT_FOR_MS = 24 * FRESH_FOR_MS;
+const MAX_INDEX_BYTES = 32 * 1024 * 1024;
+
+export interface ReleaseList {
+  /** Every release that tfx can install, newest first, prereleases too. */
+  versions: string[];
+  /** The server was asked just now, whether or not it answered, so asking again would add nothing. */
+  isFresh: boolean;
+}
 
 interface CachedIndex extends Index {
   format: 1;
   fetchedAt: string;
 }
 
+function cachePath({ paths }: Context, tool: Tool, index: URL): string {
+  const digest = createHash('sha256').update(publicUrl(index)).digest('hex');
+  return join(paths.cache, 'indexes', `${tool.name}-${digest.slice(0, 16)}.json`);
+}
+
 /** A damaged cache is no cache. */
-async function readCache(path: string): Promise<CachedIndex | undefined> {
+function readCache(recorder: Recorder, path: string): CachedIndex | undefined {
   try {
-    const cached = JSON.parse(await readFile(path, 'utf8')) as CachedIndex;
+    const cached = JSON.parse(String(recorder.read(path))) as CachedIndex;
     const isSound = cached.format === 1 && Date.parse(cached.fetchedAt) > 0;
     return isSound ? { ...cached, versions: versionsAmong(cached.versions) } : undefined;
   } catch {
@@ -33,23 +48,19 @@ async function readCache(path: string): Promise<CachedIndex | undefined> {
   }
 }
 
-/** A directory's index is as quick to read as a copy of it, so it has none. */
-function cachePath(context: Context, tool: Tool, source: ReleaseSource): string | undefined {
-  const address = publicUrl(source.indexes[0]!);
-  const name = `${tool.name}-${createHash('sha256').update(address).digest('hex').slice(0, 16)}.json`;
-  return address.startsWith('file:') ? undefined : join(context.paths.cache, 'indexes', name);
-}
-
-function installable(tool: Tool, versions: string[]): string[] {
+function installable(tool: Tool, versions: string[] = []): string[] {
   return newestFirst(versions).filter((version) => compareVersions(version, tool.releases.oldest) >= 0);
 }
 
-async function loadVersions(context: Context, tool: Tool, fresh: boolean): Promise<string[]> {
+async function loadList(context: Context, tool: Tool, fresh: boolean): Promise<ReleaseList> {
   const source = releaseSource(context, tool);
-  const path = cachePath(context, tool, source);
-  const cached = path ? await readCache(path) : undefined;
+  // A directory's index is as quick to read as a copy of it, so it has none.
+  const path =
+    source.indexes[0]!.protocol === 'file:' ? undefined : cachePath(context, tool, source.indexes[0]!);
+  const cached = path ? readCache(new Recorder({}), path) : undefined;
   const age = cached ? Date.now() - Date.parse(cached.fetchedAt) : Infinity;
-  if (cached && !fresh && age >= 0 && age < FRESH_FOR_MS) return cached.versions;
+  if (cached && !fresh && age >= 0 && age < FRESH_FOR_MS)
+    return { versions: cached.versions, isFresh: false };
 
   const { fetchIndex } = await import('./fetch-index.js');
   try {
@@ -63,42 +74,56 @@ async function loadVersions(context: Context, tool: Tool, fresh: boolean): Promi
     };
     // A cache that cannot be written costs only time.
     if (path) await writeAtomically(path, JSON.stringify(index)).catch(() => {});
-    return versions;
+    return { versions, isFresh: true };
   } catch (error) {
     if (!cached || !(error instanceof TfxError)) throw error;
     const when = new Date(cached.fetchedAt).toISOString().slice(0, 16).replace('T', ' ');
     context.report.notice(`${error.message} Using the list of ${tool.title} releases cached at ${when} UTC.`);
-    return cached.versions;
+    return { versions: cached.versions, isFresh: true };
   }
 }
 
-const lists = new Cache<Promise<string[]>>();
+const lists = new Cache<Promise<ReleaseList>>();
 
-/**
- * Every release that tfx can install, newest first, prereleases too. The list is cached for an hour;
- * `fresh` asks the server regardless. When the server fails, a cached list of any age serves, with a notice.
- */
-export async function listReleases(
+/** `fresh` asks the server whatever the cache holds. When it fails, a cached list of any age serves, with a notice. */
+export async function releaseList(
   context: Context,
   tool: Tool,
-  { fresh = false }: { fresh?: boolean } = {},
-): Promise<string[]> {
+  { fresh = false } = {},
+): Promise<ReleaseList> {
   context.recorder.markUnrepeatable();
-  const versions = await lists.get(context.recorder, `${tool.name} ${fresh}`, async () =>
-    installable(tool, await loadVersions(context, tool, fresh)),
-  );
-  return [...versions];
+  const { versions, isFresh } = await lists.get(context.recorder, `${tool.name} ${fresh}`, async () => {
+    const list = await loadList(context, tool, fresh);
+    return { ...list, versions: installable(tool, list.versions) };
+  });
+  return { versions: [...versions], isFresh };
 }
 
-/** The list as it was last fetched, however long ago; empty if it never was. Asks no server. */
-export async function cachedReleases(context: Context, tool: Tool): Promise<string[]> {
-  context.recorder.markUnrepeatable();
-  const path = cachePath(context, tool, releaseSource(context, tool));
-  return installable(tool, (path ? await readCache(path) : undefined)?.versions ?? []);
+export async function listReleases(context: Context, tool: Tool, { fresh = false } = {}): Promise<string[]> {
+  return (await releaseList(context, tool, { fresh })).versions;
 }
 
-/** What can be known with no network: the cached list, however old, or that of a file: mirror. */
-export function releasesOnDisk(context: Context, tool: Tool): Promise<string[]> {
-  const isCached = cachePath(context, tool, releaseSource(context, tool)) !== undefined;
-  return isCached ? cachedReleases(context, tool) : listReleases(context, tool);
+function listedInFile(recorder: Recorder, url: URL): string[] | undefined {
+  const path = fileURLToPath(url);
+  if (recorder.kind(path) === 'directory') return versionsAmong(recorder.list(path));
+  const bytes = recorder.read(path, MAX_INDEX_BYTES);
+  return bytes && parseListing(decodeText(bytes).text);
 }
+
+/**
+ * What can be known with no network: the cached list, however old, or that of a file: mirror. Empty if there is
+ * none. It is read through the recorder, so a memo can rest on it.
+ */
+export function knownReleases(context: Context, tool: Tool): string[] {
+  recordSourceVariables(context, tool);
+  const { indexes } = releaseSource(context, tool);
+  const read = (url: URL): string[] | undefined =>
+    url.protocol === 'file:'
+      ? listedInFile(context.recorder, url)
+      : readCache(context.recorder, cachePath(context, tool, url))?.versions;
+  return installable(tool, read(indexes[0]!) ?? (indexes[1] && read(indexes[1])));
+}
+
+export const cachedReleases = (context: Context, tool: Tool): Promise<string[]> =>
+  Promise.resolve(knownReleases(context, tool));
+export const releasesOnDisk = cachedReleases;

@@ -9,6 +9,8 @@ export const terraform: Engine = {
   peerVersionVariables: ['TFENV_TERRAFORM_VERSION'],
   peerDefaultVariables: ['TFENV_TERRAFORM_DEFAULT_VERSION'],
   banner: /^Terraform v(\S+)/m,
+  hasDefaultShim: true,
+  requiredStops: ['0.12', '0.13'],
   registryHost: 'registry.terraform.io',
   lastOpenSource: '1.5.7',
   releases: {

@@ -9,6 +9,7 @@ export const tofu: Engine = {
   peerVersionVariables: ['TOFUENV_TOFU_VERSION'],
   peerDefaultVariables: ['TOFUENV_TOFU_DEFAULT_VERSION'],
   banner: /^OpenTofu v(\S+)/m,
+  hasDefaultShim: true,
   registryHost: 'registry.opentofu.org',
   releases: {
     index: 'https://get.opentofu.org/tofu/api.json',

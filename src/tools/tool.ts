@@ -21,6 +21,10 @@ export interface Tool {
   /** Finds the version in what the program prints for `--version`. */
   banner: RegExp;
   releases: ReleaseFacts;
+  /** Its shim is written from the start. Any other tool's waits until tfx is used for it, and so hides no copy on PATH. */
+  hasDefaultShim?: boolean;
+  /** Minor series that the vendor's upgrade guides say must not be skipped. */
+  requiredStops?: readonly string[];
   /** What the tool's own files in a directory ask of its version. The engines go by the module instead. */
   ownRequirements?(recorder: Recorder, directory: string): Requirements;
   /** Whether a directory holds the tool's own files, and so needs it even without a pin. */

@@ -10,6 +10,7 @@ export const terragrunt: Tool = {
   peerVersionVariables: ['TG_VERSION', 'TGENV_TERRAGRUNT_VERSION'],
   peerDefaultVariables: ['TG_DEFAULT_VERSION'],
   banner: /^terragrunt version v?(\S+)/m,
+  hasDefaultShim: true,
   ownRequirements: terragruntRequirements,
   isUsedIn: usesTerragrunt,
   directoryOption: {
