@@ -91,3 +91,10 @@ export function fileError(action: string, path: string, cause: unknown): TfxErro
   const [reason, hint] = FILE_PROBLEMS[errorCode(cause) ?? ''] ?? [(cause as Error).message];
   return new TfxError('file-system', `Cannot ${action} ${path}: ${reason}.`, { hint, cause });
 }
+
+/** A failure that the user can act on, where what was thrown is one. Anything else is a bug. */
+export function asTfxError(thrown: unknown): TfxError | undefined {
+  if (thrown instanceof TfxError) return thrown;
+  const { path } = (thrown ?? {}) as { path?: unknown };
+  return errorCode(thrown) && typeof path === 'string' ? fileError('use', path, thrown) : undefined;
+}

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { CommanderError } from 'commander';
-import { errorCode } from './errors.js';
+import { errorCode, fileError } from './errors.js';
 import { isQuiet } from './config/settings.js';
 import { createContext } from './base/context.js';
 import { requireDirectory, workingDirectory } from './base/directories.js';
@@ -8,11 +8,21 @@ import { colorsFor, formatError, silentReporter, streamReporter } from './base/r
 import type { CommandDefinition } from './commands/shared/command.js';
 import { buildCommandLine } from './commands/command-line.js';
 import type { GlobalOptions } from './commands/command-line.js';
+import { failureData, jsonText } from './commands/shared/json.js';
 import { inOurOrder } from './commands/shared/word-order.js';
 
 const { env, stdout, stderr } = process;
+const words = inOurOrder(process.argv.slice(2));
+const hasFlag = (flag: string): boolean =>
+  words.slice(0, words.includes('--') ? words.indexOf('--') : undefined).includes(flag);
 let cwd = '/';
 let hasStarted = false;
+let hasPrinted = false;
+
+function print(line: string): void {
+  hasPrinted = true;
+  stdout.write(`${line}\n`);
+}
 
 async function run(definition: CommandDefinition, args: string[], options: GlobalOptions): Promise<void> {
   // Until the command has finished, an exit is a failure.
@@ -24,9 +34,8 @@ async function run(definition: CommandDefinition, args: string[], options: Globa
   context.report = options.quiet || isQuiet(context) ? silentReporter : streamReporter(stderr, env, cwd);
 
   const json = options.json ?? false;
-  const print = (line: string): void => void stdout.write(`${line}\n`);
   const output = (data: unknown, asText: () => string[]): void => {
-    const lines = json ? [JSON.stringify(data, undefined, 2)] : asText();
+    const lines = json ? [jsonText(data)] : asText();
     if (lines.length > 0) print(lines.join('\n'));
   };
   const colors = colorsFor(env, stdout.isTTY);
@@ -34,22 +43,29 @@ async function run(definition: CommandDefinition, args: string[], options: Globa
   process.exitCode = (await definition.run({ context, args, options, print, output, json, colors })) ?? 0;
 }
 
-function fail(error: unknown): void {
-  // Commander has printed its own message, or the help that was asked for.
-  if (error instanceof CommanderError) process.exitCode = error.exitCode;
-  else {
-    stderr.write(formatError(error, cwd, colorsFor(env, stderr.isTTY)));
-    process.exitCode = 1;
-  }
+function complain(error: unknown): void {
+  stderr.write(formatError(error, cwd, colorsFor(env, stderr.isTTY)));
 }
 
-// A reader such as `head` may leave early, which must not change the exit status.
-stdout.on('error', (error) => errorCode(error) === 'EPIPE' || fail(error));
-const program = buildCommandLine(run);
-program.parseAsync(inOurOrder(process.argv.slice(2)), { from: 'user' }).catch((error: unknown) => {
-  fail(error);
+function fail(error: unknown): void {
+  // Commander has printed its own message, or the help that was asked for.
+  const isCommanders = error instanceof CommanderError;
+  process.exitCode = isCommanders ? error.exitCode : 1;
+  if (!isCommanders) complain(error);
+  if (process.exitCode === 0 || hasPrinted) return;
+  if (hasFlag('--json')) print(jsonText(failureData(error)));
   // `eval "$(tfx ci)"` would take an empty script for success. Once started, the command sees to that itself.
-  const isScript =
-    program.args[0] === 'ci' && !process.argv.some((word) => /^--(json|cache-key)$/.test(word));
-  if (isScript && !hasStarted && process.exitCode !== 0) stdout.write('false\n');
+  else if (program.args[0] === 'ci' && !hasFlag('--cache-key') && !hasStarted) print('false');
+}
+
+stdout.once('error', (error) => {
+  // A reader such as `head` may leave early, which must not change the exit status.
+  if (errorCode(error) === 'EPIPE') return;
+  complain(fileError('write to', 'stdout', error));
+  process.on('exit', () => (process.exitCode = 1));
 });
+// There is nowhere left to report these.
+for (const stream of [stdout, stderr]) stream.on('error', () => {});
+
+const program = buildCommandLine(run);
+program.parseAsync(words, { from: 'user' }).catch(fail);

@@ -1,7 +1,7 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { styleText } from 'node:util';
-import { errorCode, fileError, TfxError } from '../errors.js';
-import type { Finding, Place } from '../errors.js';
+import { asTfxError } from '../errors.js';
+import type { Finding, Note, Place } from '../errors.js';
 import { printable } from './text.js';
 import type { Environment } from './recorder.js';
 
@@ -13,7 +13,7 @@ export interface Reporter {
   /** What tfx is doing or has done. */
   notice(message: string): void;
   /** The same warning is shown once. */
-  warn(finding: Finding): void;
+  warn(finding: Finding | Note): void;
   /** Where to draw a progress bar; absent unless someone is watching a terminal. */
   terminal?: NodeJS.WriteStream;
 }
@@ -44,17 +44,16 @@ export function describeProblem(problem: Place & { message: string }, cwd: strin
   return printable(place ? `${place}: ${problem.message}` : problem.message);
 }
 
-export function formatWarning(finding: Finding, cwd: string, colors: Colors): string {
-  const paint = finding.severity === 'error' ? colors.red : colors.yellow;
+export function formatWarning(finding: Finding | Note, cwd: string, colors: Colors): string {
+  const paint = { error: colors.red, warning: colors.yellow, note: colors.cyan }[finding.severity];
   return `tfx: ${paint(finding.severity)}: ${describeProblem(finding, cwd)}\n`;
 }
 
 /** Only a bug gets a stack trace. */
 export function formatError(error: unknown, cwd: string, colors: Colors): string {
-  const { path } = (error ?? {}) as { path?: unknown };
-  const known = errorCode(error) && typeof path === 'string' ? fileError('use', path, error) : error;
+  const known = asTfxError(error);
   const label = `tfx: ${colors.red('error')}:`;
-  if (!(known instanceof TfxError)) {
+  if (!known) {
     return `${label} This is a bug in tfx; please report it.\n${(error as Error).stack ?? String(error)}\n`;
   }
   return `${label} ${describeProblem(known, cwd)}\n${known.hint ? `  ${printable(known.hint)}\n` : ''}`;

@@ -36,7 +36,7 @@ function addExamples(command: Command, examples: CommandDefinition['examples']):
 
 export function buildCommandLine(run: Runner): Command {
   const program = new Command('tfx')
-    .description('A version manager for Terraform, OpenTofu and Terragrunt.')
+    .description('A version manager for Terraform, OpenTofu and the tools around them.')
     .version(packageVersion(), '-v, --version')
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: (message, write) => write(`tfx: ${message}`) })
@@ -50,6 +50,7 @@ export function buildCommandLine(run: Runner): Command {
     for (const definition of definitions) {
       const command = program.command(definition.name, { hidden: definition.hidden });
       command.description(definition.summary).helpGroup(heading);
+      if (definition.alias) command.alias(definition.alias);
       if (definition.arguments) command.arguments(definition.arguments);
       addOptions(command, definition.options ?? []);
       addExamples(command, definition.examples);

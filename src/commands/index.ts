@@ -5,6 +5,8 @@ import { planSummaryCommand } from './plan-summary.js';
 import type { CommandDefinition } from './shared/command.js';
 import { completionCommand, completeCommandFor } from './completion.js';
 import { configCommand } from './config.js';
+import { currentCommand } from './current.js';
+import { statusCommand } from './status.js';
 import { doctorCommand } from './doctor.js';
 import { envCommand } from './env.js';
 import { importCommand } from './import.js';
@@ -28,6 +30,8 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     uninstallCommand,
     listCommand,
     listRemoteCommand,
+    statusCommand,
+    currentCommand,
     whichCommand,
     execCommand,
     checkCommand,

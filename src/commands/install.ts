@@ -4,7 +4,7 @@ import { ensureInstalled, installEach } from '../install/ensure.js';
 import { resolveNeeds, resolveSpec, resolveTool } from '../install/resolve.js';
 import type { Resolution } from '../resolve/resolution.js';
 import type { Context } from '../base/context.js';
-import { parseToolAndSpec } from './shared/arguments.js';
+import { guessToolAndSpec } from './shared/arguments.js';
 import type { ToolAndSpec } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
 import { resolveEachRoot, showRoots } from './shared/each-root.js';
@@ -48,7 +48,7 @@ export const installCommand: CommandDefinition<{ recursive?: boolean }> = {
   ],
   async run(invocation) {
     const { context, args, options, output } = invocation;
-    const named = args[0] === undefined ? undefined : parseToolAndSpec(args[0], args[1]);
+    const named = args[0] === undefined ? undefined : guessToolAndSpec(context, args);
     if (options.recursive) {
       if (named?.spec) {
         throw new TfxError('usage', 'With -r, each root chooses its own version.', {

@@ -2,23 +2,24 @@ import { releasedVersions } from '../install/resolve.js';
 import { acceptedBy, constraintsOn } from '../resolve/constraints.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
-import { parseToolAndSpec } from './shared/arguments.js';
+import { guessToolAndSpec } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
 
 export const listRemoteCommand: CommandDefinition<{ allowed?: boolean; pre?: boolean }> = {
   name: 'list-remote',
-  arguments: '<tool> [spec]',
+  arguments: '[tool] [spec]',
   summary: 'List released versions, newest first',
   options: [
     { flags: '--allowed', description: 'only those that this module accepts' },
     { flags: '--pre', description: 'prereleases too' },
   ],
   examples: [
+    ['tfx list-remote', "the releases of this directory's engine"],
     ['tfx list-remote tofu 1.6', 'every OpenTofu 1.6.x'],
     ['tfx list-remote terraform --allowed', 'those that fit this module'],
   ],
   async run({ context, args, options, output }) {
-    const { tool, spec = ANY_STABLE } = parseToolAndSpec(args[0]!, args[1]);
+    const { tool, spec = ANY_STABLE } = guessToolAndSpec(context, args);
     let releases = await releasedVersions(context, tool, true);
     if (options.allowed || (spec.kind === 'range' && spec.needsModule)) {
       const { requirements, warnings } = constraintsOn(context, tool, context.cwd);

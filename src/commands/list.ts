@@ -23,6 +23,7 @@ async function chosenHere(context: Context, tool: Tool): Promise<Resolution | un
 
 export const listCommand: CommandDefinition = {
   name: 'list',
+  alias: 'ls',
   arguments: '[tool]',
   summary: 'List installed versions; * marks the one chosen here',
   examples: [['tfx list tofu', 'the installed OpenTofu versions']],

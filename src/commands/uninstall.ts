@@ -1,35 +1,40 @@
 import { TfxError } from '../errors.js';
 import { installedVersions } from '../store/layout.js';
 import { quoted } from '../base/text.js';
-import { coversVersion, matchSpec } from '../version/spec.js';
-import { parseToolAndSpec } from './shared/arguments.js';
+import type { Tool } from '../tools/index.js';
+import { coversVersion, matchSpec, parseSpec } from '../version/spec.js';
+import type { Spec } from '../version/spec.js';
+import { guessToolAndSpec } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
+
+function versionsCoveredBy(spec: Spec | undefined, tool: Tool, installed: string[]): string[] {
+  const hint =
+    installed.length > 0 ? `Installed: ${installed.join(', ')}.` : `tfx has installed no ${tool.title}.`;
+  if (!spec || (spec.kind === 'range' && spec.needsModule)) {
+    throw new TfxError('usage', 'Name the version to remove, or a range of them.', { hint });
+  }
+  // A keyword such as `latest` names one version, although every version could answer to it.
+  const covered = /^(latest|min)/i.test(spec.text)
+    ? matchSpec(spec, installed).slice(0, 1)
+    : installed.filter((version) => coversVersion(spec, version));
+  if (covered.length > 0) return covered;
+  throw new TfxError('not-installed', `No installed ${tool.title} matches ${quoted(spec.text)}.`, { hint });
+}
 
 export const uninstallCommand: CommandDefinition = {
   name: 'uninstall',
-  arguments: '<tool> [spec]',
-  summary: 'Remove the installed versions that a spec covers',
+  arguments: '<tool> [spec...]',
+  summary: 'Remove the installed versions that the specs cover',
   examples: [
-    ['tfx uninstall tofu 1.6.2', 'one version'],
+    ['tfx uninstall tofu 1.6.2 1.7.0', 'two versions'],
     ["tfx uninstall terraform '< 1.5'", 'every version in a range'],
   ],
-  async run({ context, args, output }) {
-    const { tool, spec } = parseToolAndSpec(args[0]!, args[1]);
+  async run({ context, args: [first, ...others], output }) {
+    const { tool, spec } = guessToolAndSpec(context, [first!]);
+    const specs = [...(spec || others.length === 0 ? [spec] : []), ...others.map((text) => parseSpec(text))];
     const installed = installedVersions(context, tool);
-    const hint =
-      installed.length > 0 ? `Installed: ${installed.join(', ')}.` : `tfx has installed no ${tool.title}.`;
-    if (!spec || (spec.kind === 'range' && spec.needsModule)) {
-      throw new TfxError('usage', 'Name the version to remove, or a range of them.', { hint });
-    }
-    // A keyword such as `latest` names one version, although every version could answer to it.
-    const removed = /^(latest|min)/i.test(spec.text)
-      ? matchSpec(spec, installed).slice(0, 1)
-      : installed.filter((version) => coversVersion(spec, version));
-    if (removed.length === 0) {
-      throw new TfxError('not-installed', `No installed ${tool.title} matches ${quoted(spec.text)}.`, {
-        hint,
-      });
-    }
+    // One spec that matches nothing may be a slip, so it stops the others.
+    const removed = [...new Set(specs.flatMap((each) => versionsCoveredBy(each, tool, installed)))];
     const { removeVersion } = await import('../store/remove.js');
     for (const version of removed) {
       await removeVersion(context, tool, version);

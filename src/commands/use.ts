@@ -17,7 +17,7 @@ import { writeAtomically } from '../base/write-file.js';
 import { isEngine, requireEngine } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
 import { ANY_STABLE } from '../version/spec.js';
-import { parseToolAndSpec } from './shared/arguments.js';
+import { guessToolAndSpec } from './shared/arguments.js';
 import type { ToolAndSpec } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
 
@@ -74,6 +74,7 @@ export const useCommand: CommandDefinition<UseOptions> = {
   ],
   examples: [
     ['tfx use tofu 1.6', 'make `terraform` run the newest OpenTofu 1.6.x here'],
+    ['tfx use 1.9.8', "a version of this directory's engine"],
     ['tfx use terraform 1.5.7 --global', 'set your default'],
     ['tfx use', 'pick from a list'],
   ],
@@ -88,7 +89,7 @@ export const useCommand: CommandDefinition<UseOptions> = {
     const named =
       args[0] === undefined
         ? await (await import('./shared/picker.js')).pickVersion(context)
-        : parseToolAndSpec(args[0], args[1]);
+        : guessToolAndSpec(context, args);
     const { tool, spec } = named;
     if (migrate) {
       const { runMigration } = await import('./shared/run-migration.js');

@@ -1,11 +1,12 @@
 import { describeResolution, resolutionData } from '../resolve/describe.js';
+import { unitEngine } from '../resolve/needs.js';
 import type { Step } from '../resolve/resolution.js';
 import { resolveShim } from '../install/resolve.js';
 import { parseShimName } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
 import { resolveEachRoot, showRoots } from './shared/each-root.js';
 import { explanation, stepsTable } from './shared/explain.js';
-import { RECURSIVE_OPTION } from './shared/roots-table.js';
+import { RECURSIVE_OPTION, sourcesTable } from './shared/roots-table.js';
 
 export const whichCommand: CommandDefinition<{ explain?: boolean; recursive?: boolean }> = {
   name: 'which',
@@ -22,13 +23,14 @@ export const whichCommand: CommandDefinition<{ explain?: boolean; recursive?: bo
   ],
   async run(invocation) {
     const { context, args, options, output, json, colors } = invocation;
-    const shim = parseShimName(args[0] ?? (options.recursive ? 'tf' : 'terraform'));
+    const named = args[0] === undefined ? undefined : parseShimName(args[0]);
     if (options.recursive) {
-      return showRoots(
-        invocation,
-        await resolveEachRoot(context, async (root) => [await resolveShim(context, shim, root)]),
-      );
+      const reports = await resolveEachRoot(context, async (root) => [
+        await resolveShim(context, named ?? unitEngine(context, root)?.name ?? 'tf', root),
+      ]);
+      return showRoots(invocation, reports, sourcesTable);
     }
+    const shim = named ?? unitEngine(context, context.cwd)?.name ?? 'terraform';
     const steps: Step[] = [];
     const resolution = await resolveShim(context, shim, context.cwd, { steps }).catch((error: unknown) => {
       if (options.explain && !json) output(steps, () => stepsTable(steps, context.cwd, colors));

@@ -109,8 +109,10 @@ export function foreignLockWarning(
   const other = otherEngine(engine);
   const isWhole = lockedEngine(recorder, directory) === other;
   if (!isWhole && !hasStrandedPins(recorder, directory, engine)) return undefined;
+  const exception =
+    engine === tofu ? ' (from 1.10, it keeps those of hashicorp/* and loses only the rest)' : '';
   const message =
-    `${isWhole ? 'This' : 'Part of this'} lock file is ${other.title}'s, so its provider pins will be lost when ${engine.title} runs \`init\`. ` +
+    `${isWhole ? 'This' : 'Part of this'} lock file is ${other.title}'s, so provider pins will be lost when ${engine.title} runs \`init\`${exception}. ` +
     `Run \`tfx migrate ${engine.name}\` first to keep them.`;
   return warning('lock-other-engine', message, { file: join(directory, LOCK_FILE), line: 1 });
 }

@@ -3,9 +3,20 @@ import { scopeOf } from '../project/scope.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 import type { Context } from '../base/context.js';
 import { COMPANIONS, ENGINES, otherEngine } from '../tools/index.js';
-import type { ShimName, Tool } from '../tools/index.js';
+import type { Engine, ShimName, Tool } from '../tools/index.js';
 import { chooseEngine } from './engine.js';
 import { findRequest } from './request.js';
+
+/** The engine that a Terragrunt unit names, which it runs whatever the pins choose. */
+export function unitEngine(context: Context, directory: string): Engine | undefined {
+  const unit = readTerragruntUnit(context.recorder, scopeOf(context, directory).anchor);
+  return ENGINES.find(({ name }) => name === unit?.binary?.value);
+}
+
+/** The engine that a directory is meant for. */
+export function engineOf(context: Context, directory: string): Engine {
+  return unitEngine(context, directory) ?? chooseEngine(context, directory, true).engine;
+}
 
 function engineShims(context: Context, directory: string): ShimName[] {
   const { engine, requested } = chooseEngine(context, directory, true);
@@ -17,8 +28,7 @@ function engineShims(context: Context, directory: string): ShimName[] {
 /** The shims that a directory is meant to be used with. The first stands for its engine. */
 export function shimsUsedIn(context: Context, directory: string): ShimName[] {
   const { anchor } = scopeOf(context, directory);
-  const unit = readTerragruntUnit(context.recorder, anchor);
-  const named = ENGINES.find(({ name }) => name === unit?.binary?.value);
+  const named = unitEngine(context, directory);
   const companions = COMPANIONS.filter(
     (tool) => tool.isUsedIn?.(context.recorder, anchor) || findRequest(context, tool, directory),
   );

@@ -195,7 +195,7 @@ test('a slip on the command line gets status 1 and a suggestion', async (t) => {
   failed(await box.tfx(['instal']), /Did you mean install/);
   failed(await box.tfx(['use', 'tofo', '1.6']), /Did you mean "tofu"/);
   failed(await box.tfx(['use', 'tofu', 'lastest']), /Did you mean "latest"/);
-  failed(await box.tfx(['use', '1.6']), /Name the tool before the version/);
+  failed(await box.tfx(['use', '1.6', 'tofu']), /Name the tool before the version/);
   failed(await box.tfx(['use']), /needs a terminal/);
 });
 

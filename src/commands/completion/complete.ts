@@ -34,8 +34,9 @@ function readLine(commands: CommandDefinition[], words: string[]): Line {
       line.awaited = option && placeholderOf(option);
     } else {
       const followsTool = positionals.length === 1 && findTool(positionals[0]!);
-      if (followsTool) positionals.unshift(commandAfterTool(word));
-      else positionals.push(word);
+      const unaliased = commands.find(({ alias }) => alias === word)?.name ?? word;
+      if (followsTool) positionals.unshift(commandAfterTool(unaliased));
+      else positionals.push(positionals.length === 0 ? unaliased : word);
       if (followsTool || positionals.length === 1)
         options.unshift(...(commands.find(({ name }) => name === positionals[0])?.options ?? []));
     }

@@ -1,6 +1,8 @@
 import { TfxError } from '../../errors.js';
+import type { Context } from '../../base/context.js';
 import { didYouMean } from '../../base/suggest.js';
 import { quoted } from '../../base/text.js';
+import { engineOf } from '../../resolve/needs.js';
 import { findTool, requireTool, SHIM_NAMES } from '../../tools/index.js';
 import type { ShimName, Tool } from '../../tools/index.js';
 import { parseSpec } from '../../version/spec.js';
@@ -10,6 +12,8 @@ export interface ToolAndSpec {
   tool: Tool;
   spec?: Spec;
 }
+
+const SPEC_START = /^(v?\d|[<>=!~]|latest|min[-:]|system$)/i;
 
 /** `tofu` or `tofu@1.6`. */
 export function parseToolAtSpec(text: string): ToolAndSpec {
@@ -21,7 +25,7 @@ export function parseToolAtSpec(text: string): ToolAndSpec {
 
 /** `tofu 1.6`, which people also type as `tofu@1.6`. */
 export function parseToolAndSpec(toolText: string, specText?: string): ToolAndSpec {
-  if (/^v?\d|^latest/.test(toolText)) {
+  if (SPEC_START.test(toolText)) {
     throw new TfxError('unknown-tool', `Name the tool before the version.`, {
       hint: `For example: terraform ${toolText}, or tofu ${toolText}.`,
     });
@@ -29,6 +33,13 @@ export function parseToolAndSpec(toolText: string, specText?: string): ToolAndSp
   return specText === undefined
     ? parseToolAtSpec(toolText)
     : { tool: requireTool(toolText), spec: parseSpec(specText) };
+}
+
+/** As `parseToolAndSpec`, but with no tool named it is this directory's engine. */
+export function guessToolAndSpec(context: Context, [first, second]: string[]): ToolAndSpec {
+  if (first !== undefined && (second !== undefined || !SPEC_START.test(first)))
+    return parseToolAndSpec(first, second);
+  return { tool: engineOf(context, context.cwd), spec: first === undefined ? undefined : parseSpec(first) };
 }
 
 export function parseShimName(name: string): ShimName {

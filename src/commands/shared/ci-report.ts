@@ -7,19 +7,20 @@ import { findingData } from '../../resolve/describe.js';
 import type { Context } from '../../base/context.js';
 import { describeProblem } from '../../base/reporter.js';
 import type { Invocation } from './command.js';
+import { groupFindings } from './grouped-findings.js';
+import { jsonText } from './json.js';
 
 /** `eval "$(tfx ci)"` loses tfx's exit status, and has that of the last line instead. */
 const FAILING_LINE = 'false # tfx ci failed';
 
 export function failure(failures: Finding[], cwd: string): TfxError {
-  const [first, ...others] = failures as [Finding, ...Finding[]];
+  const [first, ...others] = groupFindings(failures, cwd) as [Finding, ...Finding[]];
   const message = [first.message, ...others.map((finding) => `  ${describeProblem(finding, cwd)}`)].join(
     '\n',
   );
   return new TfxError(first.code, message, { file: first.file, line: first.line });
 }
 
-/** Each # is written as an escape, which means the same, so that a runner finds no command in it. */
 function asJson({ handover, roots, findings, failures }: CiResult): string {
   const { outputs, shims, variables } = handover;
   const tools = roots.map(({ directory, resolutions }) => ({
@@ -34,7 +35,7 @@ function asJson({ handover, roots, findings, failures }: CiResult): string {
     roots: tools,
     findings: findings.map(findingData),
   };
-  return JSON.stringify(data, undefined, 2).replaceAll('#', '\\u0023');
+  return jsonText(data);
 }
 
 /** Tells the service and the user what `setUp` did. Stdout is a shell script, unless it is JSON. */
@@ -56,7 +57,8 @@ export async function reportSetUp(
     const { findings, failures, handover } = result;
     if (!annotate(findings)) {
       const fatal = new Set(failures);
-      for (const finding of findings) if (!fatal.has(finding)) context.report.warn(finding);
+      const others = findings.filter((finding) => !fatal.has(finding));
+      for (const finding of groupFindings(others, context.cwd)) context.report.warn(finding);
     }
     const lines = await service.handOver(context, handover);
     if (json && lines.length > 0) {

@@ -32,6 +32,7 @@ export interface Invocation<Options> {
 
 export interface CommandDefinition<Options = object> {
   name: string;
+  alias?: string;
   /** Such as `<tool> [spec]`. */
   arguments?: string;
   summary: string;

@@ -4,6 +4,7 @@ import { findRoots } from '../../project/roots.js';
 import type { Resolution } from '../../resolve/resolution.js';
 import type { Context } from '../../base/context.js';
 import type { Invocation } from './command.js';
+import { groupFindings } from './grouped-findings.js';
 import { rootsData, rootsTable } from './roots-table.js';
 import type { RootReport } from './roots-table.js';
 
@@ -29,10 +30,14 @@ export async function resolveEachRoot(
 }
 
 /** Prints the table, with the findings on stderr. Returns the exit status. */
-export function showRoots({ context, output }: Invocation<object>, reports: RootReport[]): number {
+export function showRoots(
+  { context, output }: Invocation<object>,
+  reports: RootReport[],
+  asTable = rootsTable,
+): number {
   const findings = reports.flatMap((report) => report.findings);
-  for (const finding of findings) context.report.warn(finding);
+  for (const finding of groupFindings(findings, context.cwd)) context.report.warn(finding);
   const ok = passes(findings);
-  output({ ok, roots: rootsData(reports) }, () => rootsTable(reports, context.cwd));
+  output({ ok, roots: rootsData(reports) }, () => asTable(reports, context.cwd));
   return ok ? 0 : 1;
 }

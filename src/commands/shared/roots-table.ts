@@ -1,8 +1,9 @@
 import type { Finding } from '../../errors.js';
-import { findingData, resolutionData } from '../../resolve/describe.js';
+import { findingData, reasonFor, resolutionData } from '../../resolve/describe.js';
 import type { Resolution } from '../../resolve/resolution.js';
 import { displayPath } from '../../base/reporter.js';
 import { printable } from '../../base/text.js';
+import { groupRows } from './grouped-findings.js';
 import { table } from './table.js';
 
 /** One root's part in a command that was run with -r. */
@@ -25,14 +26,37 @@ export function countFindings(findings: Finding[]): string {
   return counts.join(', ');
 }
 
-export function rootsTable(reports: RootReport[], cwd: string): string[] {
-  const rows = reports.map(({ root, resolutions: [first], findings }) => [
+const HEADINGS = ['ROOT', 'ENGINE', 'VERSION', 'FINDINGS'];
+
+function rowOf({ root, resolutions: [first], findings }: RootReport, cwd: string): string[] {
+  return [
     printable(displayPath(root, cwd)),
     first?.tool.name ?? '-',
     first?.version ?? '-',
     findings.length > 0 ? [...new Set(findings.map(({ code }) => code))].join(', ') : '-',
-  ]);
-  return table([['ROOT', 'ENGINE', 'VERSION', 'FINDINGS'], ...rows]);
+  ];
+}
+
+export function rootsTable(reports: RootReport[], cwd: string): string[] {
+  const rows = reports.map((report) => rowOf(report, cwd));
+  return table([HEADINGS, ...groupRows(rows)]);
+}
+
+/** Where each root's version comes from, and then how many roots have each version. */
+export function sourcesTable(reports: RootReport[], cwd: string): string[] {
+  const rows = reports.map((report) => {
+    const [first] = report.resolutions;
+    return rowOf(report, cwd).toSpliced(3, 0, first ? printable(reasonFor(first, cwd)) : '-');
+  });
+  const counts = new Map<string, number>();
+  for (const [, tool, version] of rows) {
+    const name = tool === '-' ? 'no version' : `${tool} ${version}`;
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+  }
+  const totals = [...counts]
+    .sort(([, a], [, b]) => b - a)
+    .map(([name, count]) => [name, `${count} root${count === 1 ? '' : 's'}`]);
+  return [...table([HEADINGS.toSpliced(3, 0, 'SOURCE'), ...groupRows(rows)]), '', ...table(totals)];
 }
 
 export function rootsData(reports: RootReport[]): object[] {

@@ -2,6 +2,7 @@ import { findTool } from '../../tools/index.js';
 import type { Tool } from '../../tools/index.js';
 
 const ASKS_FOR_HELP = /^(-h|--help|-v|--version)$/;
+const GLOBAL_FLAG = /^(-C.*|-q|--quiet|--json)$/;
 
 // tenv's flags for what tfx does anyway: pin in the working directory, install, ask the index, list newest first.
 const REDUNDANT_FLAGS = new Map([
@@ -21,16 +22,24 @@ function wordsFor(tool: Tool, word: string | undefined): string[] {
   return [commandAfterTool(word), tool.name];
 }
 
-/** `tfx` alone explains this directory, and tenv's `tfx tofu use 1.6` means `tfx use tofu 1.6`. */
+/** What follows the tool is the tool's own, even if the -- was forgotten. A later -- is then its own too. */
+function withDashes(args: string[], toolAt: number): string[] {
+  const dashesAt = args.indexOf('--');
+  const isOurs = (word: string, index: number, words: string[]): boolean =>
+    GLOBAL_FLAG.test(word) || words[index - 1] === '-C';
+  const hasOurDashes = dashesAt >= 0 && args.slice(toolAt + 1, dashesAt).every(isOurs);
+  return hasOurDashes ? args : args.toSpliced(toolAt + 1, 0, '--');
+}
+
+/** `tfx` alone sums up this directory, and tenv's `tfx tofu use 1.6` means `tfx use tofu 1.6`. */
 export function inOurOrder(args: string[]): string[] {
   const [first, second] = args.flatMap((word, index) =>
     word.startsWith('-') || args[index - 1] === '-C' ? [] : [index],
   );
   const wantsHelp = args.some((word) => ASKS_FOR_HELP.test(word));
-  if (first === undefined) return wantsHelp ? args : ['which', '--explain', ...args];
+  if (first === undefined) return wantsHelp ? args : ['status', ...args];
   if (args[first] === 'version') return ['--version'];
-  // What follows the tool is the tool's own, even if the -- was forgotten.
-  if (args[first] === 'exec' && second && !args.includes('--')) return args.toSpliced(second + 1, 0, '--');
+  if (args[first] === 'exec') return second ? withDashes(args, second) : args;
   const tool = findTool(args[first]!);
   if (!tool) return args;
   if (second === undefined && wantsHelp) return ['--help'];
