@@ -3,7 +3,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default typescript.config(
-  { ignores: ['dist', '.engines'] },
+  { ignores: ['dist', '.engines', 'out'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['bin/*.js'], languageOptions: { sourceType: 'commonjs' } },

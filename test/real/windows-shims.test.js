@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { windowsShims } from '../../dist/shim/setup/windows-scripts.js';
+import { windowsScripts } from '../../dist/shim/setup/windows-scripts.js';
 import { needs } from '../support/optional.js';
 import { checkout, failed, sandbox, writeFiles } from '../support/sandbox.js';
 import { pwsh, PWSH_ENV } from '../support/terminal.js';
@@ -24,7 +24,7 @@ function withShims(t, settings = {}) {
   const shims = join(box.root, "José's $shims");
   writeFiles(
     shims,
-    windowsShims('terraform', { node: process.execPath, launcher, home: box.tfxHome, ...settings }),
+    windowsScripts('terraform', { node: process.execPath, launcher, home: box.tfxHome, ...settings }),
   );
   Object.assign(box.env, { TFX_HOME: undefined, PATH: `${shims}:/usr/bin:/bin` });
   box.powershell = (lines, options) => {

@@ -2,15 +2,20 @@
 // script, which runs the program.
 import { powershellQuote, shellQuote } from '../../base/shell-quote.js';
 import type { ShimName } from '../../tools/index.js';
-import { HEADING, SHIM_FORMAT, SHIM_MARK } from './scripts.js';
+import { HEADING, SHIM_FORMAT } from './scripts.js';
 import type { ShimSettings } from './scripts.js';
 
 /** Carries the caller's NODE_OPTIONS past Node, which must not obey them, to the program. */
 const SAVED_OPTIONS = '_TFX_NODE_OPTIONS';
 
+/** What tells the launcher to run the binary itself. */
+export function foregroundArguments(format: number, shim: string, home: string): string[] {
+  return [String(format), shim, home, '', 'none', '', 'full'];
+}
+
 /** The paths of tfx are here because cmd reads a batch file in the console's code page, and garbles them. */
 function nodeScript(shim: ShimName, { launcher, home }: ShimSettings): string {
-  const launch = [String(SHIM_FORMAT), shim, home, '', 'none', '', 'full'];
+  const launch = foregroundArguments(SHIM_FORMAT, shim, home);
   return `// ${HEADING}
 const { env, argv } = process;
 if (env.${SAVED_OPTIONS}) env.NODE_OPTIONS = env.${SAVED_OPTIONS};
@@ -127,25 +132,8 @@ exec "$_tfx_node" -- "$0.cjs" "$@"
 `;
 }
 
-/** What the `.shim` file beside an `.exe` shim holds. `program` is the tfx.exe that the link was made from. */
-export interface LinkRecord {
-  format: number;
-  shim: string;
-  program: string;
-  home: string;
-}
-
-function linkRecordText(shim: ShimName, program: string, home: string): string {
-  const record: LinkRecord = { format: SHIM_FORMAT, shim, program, home };
-  return `${JSON.stringify({ kind: SHIM_MARK, ...record }, undefined, 2)}\n`;
-}
-
-/** The text files of a shim, by name. */
-export function windowsShims(
-  shim: ShimName,
-  settings: ShimSettings & { program?: string },
-): Record<string, string> {
-  if (settings.program) return { [`${shim}.shim`]: linkRecordText(shim, settings.program, settings.home) };
+/** By file name. */
+export function windowsScripts(shim: ShimName, settings: ShimSettings): Record<string, string> {
   return {
     [`${shim}.cjs`]: nodeScript(shim, settings),
     [`${shim}.cmd`]: cmdScript(shim, settings),

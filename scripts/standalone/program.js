@@ -1,0 +1,74 @@
+// Turns the source into one program: esbuild bundles it, and Bun joins the bundle to a target's runtime.
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { pinnedPackage, signingEnvironment } from './fetch.js';
+
+/** Bun's name for each target. */
+export const TARGETS = {
+  linux_amd64: 'linux-x64',
+  linux_arm64: 'linux-aarch64',
+  linux_amd64_musl: 'linux-x64-musl',
+  linux_arm64_musl: 'linux-aarch64-musl',
+  darwin_amd64: 'darwin-x64',
+  darwin_arm64: 'darwin-aarch64',
+  windows_amd64: 'windows-x64',
+};
+
+export const HOST = `${process.platform.replace('win32', 'windows')}_${process.arch.replace('x64', 'amd64')}`;
+
+const BUNDLE = 'tfx.cjs';
+
+const COMPILE_OPTIONS = [
+  '--compile',
+  '--bytecode',
+  // Otherwise the program obeys these files in the working directory, and a cloned repository could run code.
+  ...['dotenv', 'bunfig', 'tsconfig', 'package-json'].map((file) => `--no-compile-autoload-${file}`),
+  '--compile-exec-argv=--use-system-ca',
+];
+
+export const isWindows = (target) => target.startsWith('windows');
+const executable = (name, target) => (isWindows(target) ? `${name}.exe` : name);
+const runtimeOf = (target) =>
+  join(pinnedPackage(`@oven/bun-${TARGETS[target]}`), 'bin', executable('bun', target));
+
+/** What src/base/own-files.ts reads. */
+function embeddedFiles() {
+  const keys = readdirSync('keys').map((name) => `keys/${name}`);
+  const paths = ['package.json', 'bin/shim.bash', 'bin/shim.sh', ...keys.sort()];
+  return Object.fromEntries(paths.map((path) => [path, readFileSync(path, 'utf8')]));
+}
+
+/** Bun's own bundler would put a stub in undici's place. Returns the paths of the sources. */
+export async function bundle(directory) {
+  const { metafile } = await build({
+    entryPoints: ['src/standalone.ts'],
+    outfile: join(directory, BUNDLE),
+    bundle: true,
+    platform: 'node',
+    format: 'cjs',
+    mainFields: ['module', 'main'],
+    // The bundle names its sources, and must be the same wherever node_modules really is.
+    preserveSymlinks: true,
+    define: { EMBEDDED_FILES: JSON.stringify(embeddedFiles()), 'import.meta.filename': 'process.execPath' },
+    metafile: true,
+    logLevel: 'warning',
+  });
+  return Object.keys(metafile.inputs);
+}
+
+/** Makes a target's program from the bundle in `directory`, and returns its name there. */
+export function compile(directory, target) {
+  const name = executable('tfx', target);
+  const runtime = [`--target=bun-${TARGETS[target]}`, `--compile-executable-path=${runtimeOf(target)}`];
+  execFileSync(runtimeOf(HOST), ['build', ...COMPILE_OPTIONS, ...runtime, `--outfile=${name}`, BUNDLE], {
+    cwd: directory,
+    env: { ...process.env, DO_NOT_TRACK: '1' },
+  });
+  // Bun signs the arm64 program again, but leaves this one with a signature that does not match.
+  if (target === 'darwin_amd64') {
+    execFileSync('codesign', ['--force', '--sign', '-', name], { cwd: directory, env: signingEnvironment() });
+  }
+  return name;
+}
