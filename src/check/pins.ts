@@ -13,6 +13,7 @@ import { quoted } from '../base/text.js';
 import { TOOLS } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { coversVersion, matchSpec } from '../version/spec.js';
+import { adviceOn } from './rule.js';
 import type { Problem, Subject } from './rule.js';
 
 function agree(first: Pin, second: Pin): boolean {
@@ -42,7 +43,8 @@ export function disagreeingPins({ context, directory }: Subject): Problem[] {
   const { projectDirectories } = scopeOf(context, directory);
   return TOOLS.flatMap((tool) => {
     const nearest = projectDirectories.find((each) => !pinsIn(context.recorder, each, tool).next().done);
-    return nearest ? rivalPins(context, tool, nearest) : [];
+    const rivals = nearest ? rivalPins(context, tool, nearest) : [];
+    return rivals.map((finding) => ({ ...finding, severity: adviceOn(tool) }));
   });
 }
 
@@ -53,7 +55,16 @@ export function emptyPins({ context, directory }: Subject): Problem[] {
     TOOLS.flatMap((tool) => {
       const file = join(each, tool.versionFile);
       const isEmpty = recorder.kind(file) === 'file' && pinIn(recorder, each, tool)?.file !== file;
-      return isEmpty ? [{ message: 'This file names no version, so it pins nothing.', file, line: 1 }] : [];
+      return isEmpty
+        ? [
+            {
+              message: 'This file names no version, so it pins nothing.',
+              file,
+              line: 1,
+              severity: adviceOn(tool),
+            },
+          ]
+        : [];
     }),
   );
 }
@@ -69,7 +80,7 @@ async function floatingPin(context: Context, resolution: Resolution, directory: 
   const message =
     `${quoted(request.spec.text)} floats: today it means ${tool.title} ${today}${here}. ` +
     `\`tfx use ${tool.name} ${today}\` pins that.`;
-  return [{ message, file: request.source.file, line: request.source.line }];
+  return [{ message, file: request.source.file, line: request.source.line, severity: adviceOn(tool) }];
 }
 
 /** A pin that is a range gives each machine its own version. */

@@ -1,7 +1,10 @@
 import type { Context } from '../base/context.js';
-import type { Finding, Place } from '../errors.js';
+import type { Finding, Note, Place } from '../errors.js';
 import type { Resolution } from '../resolve/resolution.js';
-import type { Engine } from '../tools/index.js';
+import type { Engine, Tool } from '../tools/index.js';
+
+/** Anything that `check` has to say. */
+export type Remark = Finding | Note;
 
 /** The directory that a rule judges. */
 export interface Subject {
@@ -16,9 +19,15 @@ export interface Subject {
 /** What a rule found. It takes the rule's code and severity, unless it has its own. */
 export interface Problem extends Place {
   message: string;
+  severity?: Remark['severity'];
 }
 
-export interface Rule extends Pick<Finding, 'code' | 'severity'> {
-  /** A `TfxError` that it throws becomes an error among the findings. */
+export interface Rule extends Pick<Remark, 'code' | 'severity'> {
+  /** A `TfxError` that it throws becomes an error among the findings, or a note if the rule gives notes. */
   find: (subject: Subject) => Problem[] | Promise<Problem[]>;
+}
+
+/** A project may leave a tool that has no shim by default to some other manager, so advice on it fails nothing. */
+export function adviceOn(tool: Tool): Remark['severity'] {
+  return tool.hasDefaultShim ? 'warning' : 'note';
 }

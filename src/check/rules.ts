@@ -1,6 +1,8 @@
 import { foreignLockWarning } from '../resolve/engine.js';
+import { terragruntNotes } from '../tools/terragrunt/estate.js';
 import { disagreeingPins, emptyPins, floatingPins } from './pins.js';
 import type { Problem, Rule, Subject } from './rule.js';
+import { driftingVersions, unpinnedRoots, unreadableStatements } from './stated-versions.js';
 import { unboundedProviders } from './unbounded-providers.js';
 
 function foreignLock({ context, engine, directory }: Subject): Problem[] {
@@ -15,4 +17,12 @@ export const RULES: readonly Rule[] = [
   { code: 'pin-empty', severity: 'warning', find: emptyPins },
   { code: 'lock-other-engine', severity: 'warning', find: foreignLock },
   { code: 'provider-unbounded', severity: 'warning', find: unboundedProviders },
+  { code: 'version-drift', severity: 'note', find: driftingVersions },
+  { code: 'version-unpinned', severity: 'note', find: unpinnedRoots },
+  { code: 'stated-unreadable', severity: 'note', find: unreadableStatements },
+  {
+    code: 'terragrunt-unknown',
+    severity: 'note',
+    find: ({ context, directory }) => terragruntNotes(context.recorder, directory),
+  },
 ];

@@ -1,12 +1,15 @@
-import { checkDirectory, passes } from '../check/check.js';
-import { distinctFindings } from '../errors.js';
-import type { Finding } from '../errors.js';
-import { findRoots } from '../project/roots.js';
-import { findingData } from '../resolve/describe.js';
 import { describeProblem } from '../base/reporter.js';
+import { checkDirectory, passes, sortOut } from '../check/check.js';
+import type { DirectoryReport } from '../check/check.js';
+import type { Remark } from '../check/rule.js';
+import { findRoots } from '../project/roots.js';
 import type { CommandDefinition } from './shared/command.js';
+import { groupFindings } from './shared/grouped-findings.js';
 import { countFindings, RECURSIVE_OPTION, rootsData, rootsTable } from './shared/roots-table.js';
-import type { RootReport } from './shared/roots-table.js';
+
+function remarkData({ code, severity, message, file, line }: Remark): object {
+  return { code, severity, message, file: file ?? null, line: line ?? null };
+}
 
 export const checkCommand: CommandDefinition<{ recursive?: boolean; strict?: boolean }> = {
   name: 'check',
@@ -16,23 +19,28 @@ export const checkCommand: CommandDefinition<{ recursive?: boolean; strict?: boo
     ['tfx check', 'check this directory'],
     ['tfx check -r --strict', 'fail on any finding in any root'],
   ],
-  async run({ context, options, output, colors }) {
+  async run({ context, options: { recursive, strict }, output, colors }) {
     const { cwd } = context;
-    const reports: RootReport[] = [];
-    for (const root of options.recursive ? await findRoots(context, cwd) : [cwd]) {
+    const reports: (DirectoryReport & { root: string })[] = [];
+    for (const root of recursive ? await findRoots(context, cwd) : [cwd]) {
       reports.push({ root, ...(await checkDirectory(context, root)) });
     }
-    const findings = distinctFindings(reports.flatMap((report) => report.findings));
-    const ok = passes(findings, options.strict);
+    const { findings, notes } = sortOut(reports.flatMap((report) => [...report.findings, ...report.notes]));
+    const ok = passes(findings, strict);
 
-    const line = (finding: Finding): string => {
-      const paint = finding.severity === 'error' ? colors.red : colors.yellow;
-      return `${paint(finding.severity)} [${finding.code}] ${describeProblem(finding, cwd)}`;
-    };
-    output({ ok, findings: findings.map(findingData), roots: rootsData(reports) }, () => [
-      ...(options.recursive ? [...rootsTable(reports, cwd), ''] : []),
-      ...findings.map(line),
-      findings.length > 0 ? `${countFindings(findings)}.` : 'No findings.',
+    const paints = { error: colors.red, warning: colors.yellow, note: colors.cyan };
+    const line = (remark: Remark): string =>
+      `${paints[remark.severity](remark.severity)} [${remark.code}] ${describeProblem(remark, cwd)}`;
+    const remarks = [...findings, ...notes];
+    const noteCount = notes.length === 0 ? '' : `, ${notes.length} note${notes.length === 1 ? '' : 's'}`;
+    const roots = rootsData(reports).map((root, index) => ({
+      ...root,
+      notes: reports[index]!.notes.map(remarkData),
+    }));
+    output({ ok, findings: findings.map(remarkData), notes: notes.map(remarkData), roots }, () => [
+      ...(recursive ? [...rootsTable(reports, cwd), ''] : []),
+      ...(recursive ? groupFindings(remarks, cwd) : remarks).map(line),
+      `${countFindings(findings) || 'No findings'}${noteCount}.`,
     ]);
     return ok ? 0 : 1;
   },

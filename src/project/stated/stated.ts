@@ -24,8 +24,8 @@ export type { StatedVersion } from './version.js';
 export interface Stated {
   top: string;
   versions: StatedVersion[];
-  /** Files that may state a version, and that tfx must leave alone. */
-  unreadable: (Place & { message: string })[];
+  /** Files that may state a version, and that tfx must leave alone. `home` is what one would cover. */
+  unreadable: (Place & { message: string; home: string })[];
   /** The same versions, under each directory that they name. */
   byDirectory: Map<string, StatedVersion[]>;
 }
@@ -37,7 +37,7 @@ const MODULE_FILE = /^[^.].*\.(tf|tofu)(\.json)?$|^terragrunt\.hcl(\.json)?$/s;
 const MARKS_OF_A_TOP = ['.github', '.gitlab-ci.yml', '.circleci', 'atlantis.yaml'];
 
 /** An export of a repository has no `.git`, so there the files that belong at a top mark it. */
-function topOf(context: Context, directory: string): string {
+export function topOf(context: Context, directory: string): string {
   const { recorder, cwd } = context;
   const { anchor, projectDirectories } = scopeOf(context, directory);
   const isMarked = (each: string): boolean =>
@@ -59,15 +59,23 @@ async function search(context: Context, top: string): Promise<Stated> {
   const stated: Stated = { top, versions: [], unreadable: [], byDirectory: new Map() };
   const modules = new Set<string>();
 
+  const homeOf = (file: string): string =>
+    directoriesUpFrom(file).find((each) => each === top || modules.has(each))!;
   const read = async (file: string, place: StatingPlace): Promise<void> => {
     const source = readText(context.recorder, file);
     if (!source || place.mentions?.test(source) === false) return;
-    const home = directoriesUpFrom(file).find((each) => each === top || modules.has(each))!;
-    stated.versions.push(...statedVersionsOf(await place.read(source), { file, source, top, home }));
+    stated.versions.push(
+      ...statedVersionsOf(await place.read(source), { file, source, top, home: homeOf(file) }),
+    );
   };
   const giveUp = (file: string, error: unknown): void => {
     const { message, line = 1 } = findingFrom(error);
-    stated.unreadable.push({ file, line, message: `Versions stated in this file are not seen. ${message}` });
+    stated.unreadable.push({
+      file,
+      line,
+      home: homeOf(file),
+      message: `Versions stated in this file are not seen. ${message}`,
+    });
   };
 
   let count = 0;
@@ -76,7 +84,7 @@ async function search(context: Context, top: string): Promise<Stated> {
       const { directory, files, isIgnored, children } = visit;
       if (++count > MAX_DIRECTORIES) {
         const message = `Only the first ${MAX_DIRECTORIES} directories here are searched for stated versions.`;
-        stated.unreadable.push({ file: top, message });
+        stated.unreadable.push({ file: top, home: top, message });
         break;
       }
       const isOurs = (name: string): boolean =>
@@ -93,7 +101,7 @@ async function search(context: Context, top: string): Promise<Stated> {
   } catch (error) {
     // An ignore file that cannot be read ends the search.
     const { file = top, message } = findingFrom(error);
-    stated.unreadable.push({ file, message });
+    stated.unreadable.push({ file, home: top, message });
   }
   for (const version of stated.versions) {
     for (const directory of version.directories)
