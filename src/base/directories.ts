@@ -1,5 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { fileError, TfxError } from '../errors.js';
 import type { Recorder } from './recorder.js';
 
@@ -34,7 +34,17 @@ export function directoriesUpFrom(directory: string): string[] {
   return directories;
 }
 
+export function isWithin(path: string, directory: string): boolean {
+  return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
+}
+
+/** The user's home directory, with links resolved. */
+export function realHome(recorder: Recorder, home: string): string {
+  return (!recorder.isOutOfReach(home) && recorder.realpath(home)) || home;
+}
+
 /** `.git` is a file in a worktree or a submodule. */
 export function isRepositoryTop(recorder: Recorder, directory: string): boolean {
-  return recorder.kind(join(directory, '.git')) !== 'absent';
+  const path = join(directory, '.git');
+  return !recorder.isOutOfReach(path) && recorder.kind(path) !== 'absent';
 }

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-import envPaths from 'env-paths';
+import { join, parse, resolve } from 'node:path';
+import { TfxError } from '../errors.js';
 import type { Recorder } from './recorder.js';
 
 /** Where tfx keeps things. */
@@ -17,19 +17,61 @@ export interface Paths {
   versions: string;
 }
 
-const DIRECTORY_VARIABLES = ['XDG_DATA_HOME', 'XDG_CONFIG_HOME', 'XDG_CACHE_HOME'];
+type Directories = Record<'config' | 'data' | 'cache', string>;
+
+/** A container's user may have neither HOME nor an entry in the password file. */
+function findUserHome(recorder: Recorder): string | undefined {
+  try {
+    return (
+      recorder.variable(process.platform === 'win32' ? 'USERPROFILE' : 'HOME') ?? (homedir() || undefined)
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+function usualDirectories(recorder: Recorder, userHome: string | undefined): Directories {
+  const inHome = (path: string): string => {
+    if (userHome) return join(userHome, path);
+    throw new TfxError('no-home', 'This user has no home directory, so tfx has nowhere to keep its files.', {
+      hint: 'Set TFX_HOME to a directory for them.',
+    });
+  };
+  const under = (variable: string, usual: string, below = ''): string =>
+    join(recorder.variable(variable) ?? inHome(usual), 'tfx', below);
+  if (process.platform === 'win32') {
+    return {
+      config: under('APPDATA', 'AppData/Roaming', 'Config'),
+      data: under('LOCALAPPDATA', 'AppData/Local', 'Data'),
+      cache: under('LOCALAPPDATA', 'AppData/Local', 'Cache'),
+    };
+  }
+  if (process.platform === 'darwin') {
+    // The space breaks callers that do not quote a shim's path, so only an install that is already there stays.
+    const earlier = inHome('Library/Application Support/tfx');
+    return {
+      config: inHome('Library/Preferences/tfx'),
+      data: recorder.kind(earlier) === 'directory' ? earlier : inHome('.local/share/tfx'),
+      cache: inHome('Library/Caches/tfx'),
+    };
+  }
+  return {
+    config: under('XDG_CONFIG_HOME', '.config'),
+    data: under('XDG_DATA_HOME', '.local/share'),
+    cache: under('XDG_CACHE_HOME', '.cache'),
+  };
+}
 
 export function locatePaths(recorder: Recorder, cwd: string, defaultHome?: string): Paths {
-  const userHome = recorder.variable(process.platform === 'win32' ? 'USERPROFILE' : 'HOME') ?? homedir();
+  const found = findUserHome(recorder);
+  const userHome = found && resolve(cwd, found);
   const named = recorder.variable('TFX_HOME') ?? defaultHome;
   const home = named ? resolve(cwd, named) : undefined;
-  // env-paths reads these by itself, so put them on the record.
-  if (!home) DIRECTORY_VARIABLES.forEach((name) => recorder.variable(name));
   const { config, data, cache } = home
     ? { config: home, data: home, cache: join(home, 'cache') }
-    : envPaths('tfx', { suffix: '' });
+    : usualDirectories(recorder, userHome);
   return {
-    userHome: resolve(cwd, userHome),
+    userHome: userHome ?? parse(cwd).root,
     home,
     configFile: join(config, 'config.json'),
     data,

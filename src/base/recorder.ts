@@ -1,4 +1,4 @@
-import { accessSync, constants, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { errorCode, fileError, TfxError } from '../errors.js';
 import { remember } from './cache.js';
@@ -10,6 +10,8 @@ export type FileKind = 'file' | 'directory' | 'other' | 'absent';
 export type Observation =
   | { type: 'variable'; name: string; value: string }
   | { type: 'kind'; path: string; kind: FileKind }
+  | { type: 'link'; path: string; isLink: boolean }
+  | { type: 'private'; path: string }
   | { type: 'content'; path: string; bytes: Buffer; stats: Stats }
   | { type: 'silence'; path: string; bytes: Buffer; stats: Stats; words: readonly string[] }
   | { type: 'listing'; path: string; suffixes: readonly string[]; names: string[] }
@@ -18,8 +20,17 @@ export type Observation =
   | { type: 'binary'; path: string; stats: Stats }
   | { type: 'unrepeatable' };
 
+/** What the file system says of a path. */
+interface Entry {
+  /** Of what a link leads to. */
+  stats?: Stats;
+  isLink: boolean;
+  /** Why it is unknown whether anything is there. */
+  failure?: unknown;
+}
+
 const MIB = 1024 * 1024;
-const MISSING = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'EACCES', 'ERR_INVALID_ARG_VALUE']);
+const MISSING = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
 
 /**
  * Files and variables as one resolution sees them. It records everything that is looked at, and the shim's
@@ -28,7 +39,7 @@ const MISSING = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'EACCES',
  */
 export class Recorder {
   private readonly record = new Map<string, Observation>();
-  private readonly statsByPath = new Map<string, Stats | undefined>();
+  private readonly entriesByPath = new Map<string, Entry>();
   private readonly bytesByPath = new Map<string, Buffer>();
   private readonly namesByPath = new Map<string, string[]>();
   private readonly targetsByPath = new Map<string, string>();
@@ -51,12 +62,26 @@ export class Recorder {
     return names.map((name) => this.variable(name)).find((value) => value !== undefined);
   }
 
-  /** Follows links, so a dangling one is absent. */
+  /** Follows links, so a dangling one is absent. Throws where permission is denied, which is not absence. */
   kind(path: string): FileKind {
-    const stats = this.stat(path);
+    const { stats, failure } = this.entry(path);
+    if (failure) this.fail(path, failure);
     const kind = !stats ? 'absent' : stats.isFile() ? 'file' : stats.isDirectory() ? 'directory' : 'other';
     this.record.set(`kind ${path}`, { type: 'kind', path, kind });
     return kind;
+  }
+
+  /** For searches, such as along PATH, that pass over what they may not look at. */
+  isOutOfReach(path: string): boolean {
+    if (!this.entry(path).failure) return false;
+    this.record.set(`kind ${path}`, { type: 'kind', path, kind: 'absent' });
+    return true;
+  }
+
+  isLink(path: string): boolean {
+    const { isLink } = this.entry(path);
+    this.record.set(`link ${path}`, { type: 'link', path, isLink });
+    return isLink;
   }
 
   /** The bytes of a regular file, or undefined when there is none. Throws when it is unreadable or too large. */
@@ -103,7 +128,7 @@ export class Recorder {
   }
 
   isExecutable(path: string): boolean {
-    if (this.kind(path) !== 'file') return false;
+    if (this.isOutOfReach(path) || this.kind(path) !== 'file') return false;
     const isExecutable = mayExecute(path);
     this.record.set(`executable ${path}`, { type: 'executable', path, isExecutable });
     return isExecutable;
@@ -112,7 +137,7 @@ export class Recorder {
   /** The size and times of an executable file, for when it matters that the file is still the same. */
   binary(path: string): Stats | undefined {
     if (!this.isExecutable(path)) return undefined;
-    const stats = this.stat(path)!;
+    const stats = this.entry(path).stats!;
     this.record.set(`binary ${path}`, { type: 'binary', path, stats });
     return stats;
   }
@@ -122,21 +147,18 @@ export class Recorder {
     this.record.set('unrepeatable', { type: 'unrepeatable' });
   }
 
-  private stat(path: string): Stats | undefined {
-    if (!this.statsByPath.has(path)) {
-      try {
-        this.statsByPath.set(path, statSync(path, { throwIfNoEntry: false }));
-      } catch (error) {
-        if (!MISSING.has(errorCode(error) ?? '')) this.fail(path, error);
-        this.statsByPath.set(path, undefined);
-      }
-    }
-    return this.statsByPath.get(path);
+  /** Notes that a file's text may be secret, so that no memo holds it. */
+  markPrivate(path: string): void {
+    this.record.set(`private ${path}`, { type: 'private', path });
+  }
+
+  private entry(path: string): Entry {
+    return remember(this.entriesByPath, path, () => lookUp(path));
   }
 
   private load(path: string, maxBytes: number): { bytes: Buffer; stats: Stats } | undefined {
     if (this.kind(path) !== 'file') return undefined;
-    const stats = this.stat(path)!;
+    const stats = this.entry(path).stats!;
     if (stats.size > maxBytes) {
       this.markUnrepeatable();
       const limit = maxBytes >= MIB ? `${maxBytes / MIB} MiB` : `${maxBytes / 1024} KiB`;
@@ -168,6 +190,17 @@ export class Recorder {
 export function compareBytes(a: string, b: string): number {
   if (/[\uD800-\uDFFF]/.test(a + b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
   return a < b ? -1 : a > b ? 1 : 0;
+}
+
+function lookUp(path: string): Entry {
+  let isLink = false;
+  try {
+    const own = lstatSync(path, { throwIfNoEntry: false });
+    isLink = own?.isSymbolicLink() ?? false;
+    return { isLink, stats: isLink ? statSync(path) : own };
+  } catch (error) {
+    return { isLink, failure: MISSING.has(errorCode(error) ?? '') ? undefined : error };
+  }
 }
 
 function mayExecute(path: string): boolean {

@@ -80,3 +80,10 @@ const bare = (name: string): string => name.toLowerCase().replace(/^tfx_|[_.-]/g
 export function findSetting(name: string): Setting | undefined {
   return SETTINGS.find(({ key }) => key === name) ?? SETTINGS.find(({ key }) => bare(key) === bare(name));
 }
+
+/** A URL may hold credentials before its host, and in its query. */
+export function withoutSecrets({ type }: Setting, value: string): string {
+  if (type === 'secret') return '***';
+  if (type !== 'url') return value;
+  return value.replace(/([?#]).*/s, '$1***').replace(/^(https?:[/\\]*)[^/\\]*@/i, '$1***@');
+}

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { findingFrom, warning } from '../errors.js';
-import type { Finding } from '../errors.js';
+import type { Finding, Place } from '../errors.js';
 import type { Context } from '../base/context.js';
-import { quoted } from '../base/text.js';
+import { leavesProject, readProjectFile, TEXT_WITHHELD, withoutQuoting } from '../base/project-files.js';
+import { didYouMean, quoted } from '../base/text.js';
 import type { Recorder } from '../base/recorder.js';
 import { findSetting, SETTINGS } from './definitions.js';
 import { findEntry, readEntries } from './jsonc.js';
@@ -18,6 +19,20 @@ export const SETTINGS_FORMAT = 1;
 
 const PROJECT_KEYS = ['engine', 'rules', 'platforms'];
 const SHARED_KEYS = ['policy', 'format', '$schema'];
+
+const RULE_LEVELS = ['off', 'note', 'warning', 'error'] as const;
+
+/** How `tfx check` is to treat a code. */
+export interface RuleSetting extends Place {
+  code: string;
+  level: (typeof RULE_LEVELS)[number];
+}
+
+/** What one `.tfx.json` says, less the parts that cannot be understood, which are its problems. */
+export interface ProjectSettings extends PolicyReading {
+  rules: RuleSetting[];
+  platforms?: string[];
+}
 
 function formatProblems(entries: Entry[]): Finding[] {
   const format = entries.find(({ key, value }) => key === 'format' && value !== String(SETTINGS_FORMAT));
@@ -46,13 +61,68 @@ function judgeProjectKey(entry: Entry): Finding | undefined {
   return warning('user-only-setting', message, entry);
 }
 
-const readings = new Cache<PolicyReading>();
-
-export function readProjectPolicies(recorder: Recorder, directory: string): PolicyReading {
-  return readings.get(recorder, directory, () =>
-    judgeFile(() => readEntries(recorder, join(directory, PROJECT_FILE)), judgeProjectKey),
-  );
+function ignored(entry: Entry, expected: string): Finding {
+  return warning('invalid-setting', `${quoted(entry.key)} is ignored: it must be ${expected}`, entry);
 }
+
+function readRules(entry: Entry, problems: Finding[]): RuleSetting[] {
+  if (!entry.children) problems.push(ignored(entry, 'an object such as { "pin-floating": "off" }.'));
+  return (entry.children ?? []).flatMap((rule) => {
+    const word = String(rule.value).trim().toLowerCase();
+    const level = RULE_LEVELS.find((each) => each === word);
+    if (level) return { code: rule.key.trim().toLowerCase(), level, file: rule.file, line: rule.line };
+    problems.push(ignored(rule, `"off", "note", "warning" or "error".${didYouMean(word, RULE_LEVELS)}`));
+    return [];
+  });
+}
+
+function readPlatforms(entry: Entry, problems: Finding[]): string[] | undefined {
+  const names = [entry.value].flat().flatMap(
+    (each) =>
+      String(each)
+        .toLowerCase()
+        .match(/[^\s,]+/g) ?? [],
+  );
+  if (names.every((name) => /^[a-z\d]+_[a-z\d]+$/.test(name)))
+    return names.length > 0 ? [...new Set(names)] : undefined;
+  problems.push(ignored(entry, 'a list such as ["linux_amd64", "darwin_arm64"].'));
+  return undefined;
+}
+
+export function projectEntries(recorder: Recorder, directory: string): Entry[] {
+  const file = readProjectFile(recorder, join(directory, PROJECT_FILE));
+  return file ? withoutQuoting(file, () => readEntries(recorder, file.path)) : [];
+}
+
+function readProject(recorder: Recorder, directory: string): ProjectSettings {
+  let entries: Entry[] = [];
+  const { policies, problems } = judgeFile(
+    () => (entries = projectEntries(recorder, directory)),
+    judgeProjectKey,
+  );
+  const last = (wanted: string): Entry | undefined =>
+    entries.findLast(({ key, value }) => key === wanted && value !== null);
+  const [rulesEntry, platformsEntry] = [last('rules'), last('platforms')];
+  const rules = rulesEntry ? readRules(rulesEntry, problems) : [];
+  const platforms = platformsEntry && readPlatforms(platformsEntry, problems);
+  if (entries.length === 0 || !leavesProject(recorder, entries[0]!.file))
+    return { policies, problems, rules, platforms };
+  return {
+    policies: policies.map((policy) => ({ ...policy, message: undefined })),
+    problems: problems.slice(0, 1).map((problem) => ({ ...problem, message: TEXT_WITHHELD })),
+    rules,
+    platforms,
+  };
+}
+
+const projectSettings = new Cache<ProjectSettings>();
+
+/** Never throws. */
+export function readProjectPolicies(recorder: Recorder, directory: string): ProjectSettings {
+  return projectSettings.get(recorder, directory, () => readProject(recorder, directory));
+}
+
+const readings = new Cache<PolicyReading>();
 
 export function readUserPolicies(context: Context): PolicyReading {
   const known = [...SETTINGS.map(({ key }) => key), ...SHARED_KEYS];
@@ -65,8 +135,12 @@ export function readUserPolicies(context: Context): PolicyReading {
 
 /** The engine that a directory's `.tfx.json` sets. Throws when it tries to set one and cannot be understood. */
 export function projectEngine(recorder: Recorder, directory: string): SettingValue | undefined {
-  const entry = findEntry(recorder, join(directory, PROJECT_FILE), (key) => key === 'engine');
-  if (!entry || entry.value === null) return undefined;
-  const { value, file, line } = entry;
-  return { value: checkSetting(findSetting('engine')!, '"engine"', value, entry), file, line };
+  const projectFile = readProjectFile(recorder, join(directory, PROJECT_FILE));
+  if (!projectFile) return undefined;
+  return withoutQuoting(projectFile, () => {
+    const entry = findEntry(recorder, projectFile.path, (key) => key === 'engine');
+    if (!entry || entry.value === null) return undefined;
+    const { value, file, line } = entry;
+    return { value: checkSetting(findSetting('engine')!, '"engine"', value, entry), file, line };
+  });
 }

@@ -28,6 +28,19 @@ function isTooDeep(text: string): boolean {
   return false;
 }
 
+/** JSON that may hold comments and trailing commas. Undefined for an empty text. */
+export function parseJsonc(
+  text: string,
+  refuse: (problem: string, offset: number) => never,
+): Node | undefined {
+  if (isTooDeep(text)) refuse(`more than ${MAX_DEPTH} levels of nesting`, 0);
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (!errors[0]) return root;
+  const words = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
+  return refuse(`invalid JSON (${words.toLowerCase()})`, errors[0].offset);
+}
+
 /** Reads a JSON object that may hold comments and trailing commas. An empty file has no entries. */
 export function parseEntries(bytes: Buffer, file: string): Entry[] {
   const text = textOf(bytes, file);
@@ -36,14 +49,7 @@ export function parseEntries(bytes: Buffer, file: string): Entry[] {
     const details = { file, line: lineAt(offset), hint: 'Correct the file.' };
     throw new TfxError('invalid-settings', `The settings cannot be read: ${problem}.`, details);
   };
-  if (isTooDeep(text)) refuse(`they nest more than ${MAX_DEPTH} levels deep`, 0);
-
-  const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0]) {
-    const words = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
-    refuse(`invalid JSON (${words.toLowerCase()})`, errors[0].offset);
-  }
+  const root = parseJsonc(text, refuse);
   if (root && root.type !== 'object') refuse('a JSON object was expected', root.offset);
 
   const valueOf = (node: Node): unknown => {

@@ -4,7 +4,7 @@ import type { Context } from '../base/context.js';
 import { didYouMean, quoted } from '../base/text.js';
 import { findTool, TOOLS } from '../tools/index.js';
 import { parseSpec } from '../version/spec.js';
-import { findSetting, SETTINGS } from './definitions.js';
+import { findSetting, SETTINGS, withoutSecrets } from './definitions.js';
 import type { Setting } from './definitions.js';
 import { writeUserSetting } from './edit.js';
 import { parseEntries } from './jsonc.js';
@@ -31,11 +31,6 @@ function lookUp(name: string): Setting | string[] {
   throw new TfxError('unknown-setting', `Unknown setting ${quoted(name)}.${suggestion}`, {
     hint: '`tfx config list` shows the settings; policies are set as policy.<tool>.<key>.',
   });
-}
-
-function withoutSecrets({ type }: Setting, value: string): string {
-  if (type === 'secret') return '***';
-  return type === 'url' ? value.replace(/\/\/[^/]*@/, '//***@').replace(/\?.*/s, '?***') : value;
 }
 
 export function getSetting(context: Context, name: string): ShownSetting {

@@ -24,6 +24,14 @@ export function userConfig({ recorder, paths }: Context): Entry[] {
   return readEntries(recorder, paths.configFile);
 }
 
+const ENCODED_URL = 'a URL in which each / ? # or @ of a password is percent-encoded, as %2F %3F %23 or %40';
+
+/** In `https://user:12/abc@host` the slash ends the host early, and the rest of the password would be shown as a path. */
+export function mayHidePassword(url: string): boolean {
+  const [, authority = '', rest = ''] = /^\s*https?:[/\\]*([^/\\?#]*)(.*)/is.exec(url) ?? [];
+  return rest.includes('@') && !/^[\w-]+(\.[\w-]+)+$/.test(authority);
+}
+
 /** The value in its one spelling, or what was expected in its place. */
 function normalise({ type, choices = [] }: Setting, text: string): string | { expected: string } {
   const word = text.toLowerCase();
@@ -49,6 +57,7 @@ function normalise({ type, choices = [] }: Setting, text: string): string | { ex
     case 'seconds':
       return Number(text) > 0 && Number(text) <= 86_400 ? text : { expected: 'a number of seconds' };
     case 'url':
+      if (mayHidePassword(text)) return { expected: ENCODED_URL };
       return /^(https?|file):/.test(word) && URL.canParse(text)
         ? text
         : { expected: 'an https:, http: or file: URL' };

@@ -1,6 +1,6 @@
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Context } from '../base/context.js';
-import { directoriesUpFrom, isRepositoryTop } from '../base/directories.js';
+import { directoriesUpFrom, isRepositoryTop, realHome } from '../base/directories.js';
 import { Cache } from '../base/cache.js';
 import { CACHE_DIRECTORY } from '../tools/terragrunt/layout.js';
 
@@ -35,7 +35,7 @@ export function scopeOf(context: Context, start: string): Scope {
       DOWNLOAD_DIRECTORIES.includes(basename(each)),
     );
     const anchor = download ? dirname(download) : directory;
-    const homeAndAbove = directoriesUpFrom(recorder.realpath(paths.userHome) ?? paths.userHome);
+    const homeAndAbove = directoriesUpFrom(realHome(recorder, paths.userHome));
     // CI often sets HOME to the workspace.
     const isProjectDirectory = (each: string): boolean =>
       !homeAndAbove.includes(each) || each === anchor || isRepositoryTop(recorder, each);
@@ -43,7 +43,10 @@ export function scopeOf(context: Context, start: string): Scope {
     return {
       anchor,
       projectDirectories,
-      userDirectories: homeAndAbove.filter((each) => !projectDirectories.includes(each)),
+      // A HOME that may not be entered is someone else's, as under `sudo -u`.
+      userDirectories: homeAndAbove.filter(
+        (each) => !projectDirectories.includes(each) && !recorder.isOutOfReach(join(each, '.git')),
+      ),
     };
   });
 }

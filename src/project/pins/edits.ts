@@ -1,15 +1,25 @@
+// Each plan throws for a file that tfx may not change.
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { versionFile } from './formats.js';
-import { MAX_PIN_BYTES, pinIn } from './pins.js';
-import type { Pin } from './pins.js';
-import { withValue } from '../../config/edit.js';
-import { PROJECT_FILE } from '../../config/files.js';
-import { parseEntries } from '../../config/jsonc.js';
+import { fileError, TfxError } from '../../errors.js';
 import type { Context } from '../../base/context.js';
+import { editablePath } from '../../base/project-files.js';
 import { editableText, lineEndOf } from '../../base/text.js';
-import type { Recorder } from '../../base/recorder.js';
+import { writeAtomically } from '../../base/write-file.js';
+import { withValue } from '../../config/edit.js';
+import { PROJECT_FILE, projectEntries } from '../../config/files.js';
+import type { Span } from '../../hcl/syntax.js';
+import { replaceSpans } from '../../hcl/text-edit.js';
+import type { Replacement } from '../../hcl/text-edit.js';
 import { findTool, isEngine, otherEngine } from '../../tools/index.js';
 import type { Engine, Tool } from '../../tools/index.js';
+import { coversVersion } from '../../version/spec.js';
+import { parseVersion } from '../../version/version.js';
+import { lockPathOf, pathsOf, pinFilesOf } from './files.js';
+import { versionFile } from './formats.js';
+import { downloadSpans } from './mise-lock.js';
+import { lockedPin, MAX_MISE_LOCK_BYTES, parsePin, pinIn, readPin, specOf } from './pins.js';
+import type { Pin } from './pins.js';
 
 export interface FileEdit {
   path: string;
@@ -18,50 +28,173 @@ export interface FileEdit {
   after: Buffer;
 }
 
-function editText(recorder: Recorder, path: string, change: (text: string) => string): FileEdit {
-  const before = recorder.read(path, MAX_PIN_BYTES);
+function editText(context: Context, path: string, change: (text: string) => string): FileEdit {
+  editablePath(context, path);
+  const before = context.recorder.read(path, MAX_MISE_LOCK_BYTES);
   const { text, encode } = editableText(before ?? Buffer.alloc(0));
   return { path, before, after: encode(change(text)) };
+}
+
+const isChange = ({ before, after }: FileEdit): boolean => !before?.equals(after);
+const cut = ({ start, end }: Span): Replacement => ({ start, end, text: '' });
+
+function byHand({ file, line }: Pin, action: string): TfxError {
+  return new TfxError('pin-not-editable', `tfx cannot ${action} a pin that is written this way.`, {
+    file,
+    line,
+    hint: 'Edit the file yourself.',
+  });
+}
+
+/** A pin, and the exact version that it is to name. */
+export interface PinMove {
+  pin: Pin;
+  version: string;
+}
+
+/** A `v` or an `=` before the version stays. */
+function versionReplacements(text: string, { pin, version }: PinMove): Replacement[] {
+  const replacements = [pin, ...pin.extras].map(({ text: value, start, end }) => {
+    if (end === undefined) throw byHand(pin, 'change');
+    const [lead] = /^(?:=\s*)?(?:v(?=\d))?/i.exec(text.slice(start, end))!;
+    return { start: start + (parseVersion(value.slice(lead.length)) ? lead.length : 0), end, text: version };
+  });
+  const isNewEntry = pin.request && parseVersion(pin.text) !== version;
+  return isNewEntry ? [...replacements, ...downloadSpans(text, pin.tool, pin.start).map(cut)] : replacements;
+}
+
+/** The pin and its other half: the entry in `mise.lock`, or the range that the new version lies outside of. */
+function movesInStep({ recorder }: Context, move: PinMove): PinMove[] {
+  const { pin, version } = move;
+  const { request } = pin;
+  const other = request ? !coversVersion(specOf(request), version) && request : lockedPin(recorder, pin);
+  return other ? [move, { pin: other, version }] : [move];
+}
+
+/** Changes the versions where they stand, and nothing else but `mise.lock`. Pins may share a file, which gets one edit. */
+export function planPinMoves(context: Context, moves: readonly PinMove[]): FileEdit[] {
+  const byFile = new Map<string, PinMove[]>();
+  for (const move of moves.flatMap((each) => movesInStep(context, each))) {
+    const file = editablePath(context, move.pin.file);
+    const others = byFile.get(file) ?? [];
+    const twin = others.find(({ pin }) => pin.start === move.pin.start);
+    if (!twin) byFile.set(file, [...others, move]);
+    else if (twin.version !== move.version) {
+      throw new TfxError('shared-file', 'Roots that share this file need different things of it.', {
+        file,
+        hint: 'Name an exact version, or give each root its own copy.',
+      });
+    }
+  }
+  const edits = [...byFile.values()].map((inFile) =>
+    editText(context, inFile[0]!.pin.file, (text) =>
+      replaceSpans(
+        text,
+        inFile.flatMap((move) => versionReplacements(text, move)),
+      ),
+    ),
+  );
+  return edits.filter(isChange);
 }
 
 /** Replaces the value in place, and drops the lines that contradict it. */
 function replaceValue(text: string, pin: Pin, specText: string): string {
   const dropped = new Set(pin.extras.map(({ line }) => line));
-  const lines = (text.slice(0, pin.start) + specText + text.slice(pin.end)).split(/(?<=\n|\r(?!\n))/);
-  return lines.filter((_, index) => !dropped.has(index + 1)).join('');
+  const lines = text.split(/(?<=\n|\r(?!\n))/);
+  const rest = lines.filter((_, index) => !dropped.has(index + 1)).join('');
+  return rest.slice(0, pin.start) + specText + rest.slice(pin.end);
 }
 
-function pinEdit(recorder: Recorder, tool: Tool, specText: string, directory: string): FileEdit {
-  const pin = pinIn(recorder, directory, tool);
+function pinEdits(context: Context, tool: Tool, specText: string, directory: string): FileEdit[] {
+  const found = pinIn(context.recorder, directory, tool);
+  const pin = found?.request ?? found;
   // Files that are shared with other managers get only what those can read.
   if (pin?.end !== undefined && (pin.format === versionFile || /^[\w.-]+$/.test(specText))) {
-    return editText(recorder, pin.file, (text) => replaceValue(text, pin, specText));
+    const version = parseVersion(specText);
+    const locked = version && lockedPin(context.recorder, pin);
+    return [
+      editText(context, pin.file, (text) => replaceValue(text, pin, specText)),
+      ...(locked
+        ? [
+            editText(context, locked.file, (text) =>
+              replaceSpans(text, versionReplacements(text, { pin: locked, version })),
+            ),
+          ]
+        : []),
+    ];
   }
-  return editText(recorder, join(directory, tool.versionFile), (comments) => {
+  const appended = editText(context, join(directory, tool.versionFile), (comments) => {
     const lineEnd = lineEndOf(comments);
     return (
       (comments === '' || comments.endsWith(lineEnd) ? comments : comments + lineEnd) + specText + lineEnd
     );
   });
+  return [appended];
 }
 
 /** A lone pin chooses the engine by itself. `.tfx.json` is needed only to overrule something. */
-function engineEdit(recorder: Recorder, engine: Engine, directory: string): FileEdit | undefined {
+function engineEdits(context: Context, engine: Engine, directory: string): FileEdit[] {
+  const { recorder } = context;
   const path = join(directory, PROJECT_FILE);
-  const before = recorder.read(path);
-  const named = before && parseEntries(before, path).findLast(({ key }) => key === 'engine')?.value;
+  const named = projectEntries(recorder, directory).findLast(({ key }) => key === 'engine')?.value;
   const isSettled =
     typeof named === 'string'
       ? findTool(named) === engine
       : !named && !pinIn(recorder, directory, otherEngine(engine));
-  return isSettled ? undefined : { path, before, after: withValue(before, path, ['engine'], engine.name) };
+  if (isSettled) return [];
+  editablePath(context, path);
+  const before = recorder.read(path);
+  return [{ path, before, after: withValue(before, path, ['engine'], engine.name) }];
 }
 
-/** The edits that pin a tool in a directory and, for an engine, make `terraform` run it. Writes nothing. */
-export function planPin({ recorder }: Context, tool: Tool, specText: string, directory: string): FileEdit[] {
-  const edits = [
-    pinEdit(recorder, tool, specText, directory),
-    isEngine(tool) ? engineEdit(recorder, tool, directory) : undefined,
-  ];
-  return edits.filter((edit): edit is FileEdit => edit !== undefined && !edit.before?.equals(edit.after));
+/** Pins a tool in a directory and, for an engine, makes `terraform` run it. */
+export function planPin(context: Context, tool: Tool, specText: string, directory: string): FileEdit[] {
+  return [
+    ...pinEdits(context, tool, specText, directory),
+    ...(isEngine(tool) ? engineEdits(context, tool, directory) : []),
+  ].filter(isChange);
+}
+
+/** An edit or, without `after`, a file to delete. A link is deleted itself, and what it leads to stays. */
+export interface PinChange {
+  path: string;
+  after?: Buffer;
+}
+
+function cutPin(context: Context, pin: Pin): PinChange {
+  const { file, format, tool } = pin;
+  const isComment = (text: string, { start, end }: Span): boolean => /^\s*#/.test(text.slice(start, end));
+  const { after } = editText(context, file, (text) =>
+    replaceSpans(
+      text,
+      format.spansOf!(text, tool)
+        .filter((span) => !isComment(text, span))
+        .map(cut),
+    ),
+  );
+  if (!pin.request && parsePin(after, file, format, tool)) throw byHand(pin, 'remove');
+  const isSpent = editableText(after).text.trim() === '' && !context.recorder.isLink(file);
+  return { path: file, after: isSpent ? undefined : after };
+}
+
+/** Removes every pin of a tool from one directory, broken ones too. */
+export function planUnpin(context: Context, tool: Tool, directory: string): PinChange[] {
+  const { recorder } = context;
+  const changes = pinFilesOf(recorder, tool).flatMap((pinFile) =>
+    pathsOf(recorder, directory, pinFile).flatMap((path): PinChange[] => {
+      if (!pinFile.format.spansOf)
+        return recorder.isLink(path) || recorder.kind(path) === 'file' ? [{ path }] : [];
+      const pin = readPin(recorder, path, pinFile.format, tool);
+      const locked = pin && lockedPin(recorder, { ...pin, lockFile: lockPathOf(path, pinFile) });
+      return [pin ?? [], locked ?? []].flat().map((each) => cutPin(context, each));
+    }),
+  );
+  return [...new Map(changes.map((change) => [change.path, change])).values()];
+}
+
+export async function applyPinChanges(context: Context, changes: readonly PinChange[]): Promise<void> {
+  for (const { path, after } of changes) {
+    if (after) await writeAtomically(editablePath(context, path), after);
+    else await rm(path).catch((error: unknown) => Promise.reject(fileError('remove', path, error)));
+  }
 }

@@ -1,100 +1,109 @@
-import { dirname, join } from 'node:path';
 import { TfxError } from '../../errors.js';
+import { Cache } from '../../base/cache.js';
+import { readProjectFile, withoutQuoting } from '../../base/project-files.js';
+import { Recorder } from '../../base/recorder.js';
 import { editableText, lineFinder, quoted, textOf } from '../../base/text.js';
-import type { Recorder } from '../../base/recorder.js';
-import { terraform, TOOLS } from '../../tools/index.js';
 import type { Tool } from '../../tools/index.js';
 import { parseSpec } from '../../version/spec.js';
 import type { Spec } from '../../version/spec.js';
-import { miseToml, toolVersions, versionFile } from './formats.js';
+import { lockPathOf, pathsOf, pinFilesOf } from './files.js';
+import type { PinFile } from './files.js';
 import type { PinFormat, PinValue } from './formats.js';
-import { Cache } from '../../base/cache.js';
+import { miseLock } from './mise-lock.js';
 
 /** What one file says about one tool. It is not judged yet, so that `use` can replace a broken pin. */
 export interface Pin extends PinValue {
+  tool: Tool;
   file: string;
   line: number;
   format: PinFormat;
   /** Further values for the same tool in the same file. */
   extras: (PinValue & { line: number })[];
+  /** Where mise would keep the exact version. */
+  lockFile?: string;
+  /** For a version from `mise.lock`: the range that it answers. */
+  request?: Pin;
 }
 
 export const MAX_PIN_BYTES = 256 * 1024;
+/** A lock file has several lines for each platform of each tool. */
+export const MAX_MISE_LOCK_BYTES = 4 * 1024 * 1024;
 
-/** A file that may pin a version. */
-interface PinFile {
-  name: string;
-  format: PinFormat;
-  tools: readonly Tool[];
-}
-
-const MISE_FILES = [
-  '.mise.local.toml',
-  'mise.local.toml',
-  '.mise.toml',
-  'mise.toml',
-  '.mise/config.toml',
-  'mise/config.toml',
-  '.config/mise.toml',
-  '.config/mise/config.toml',
-];
-
-/** Within a directory, the first of these that names a tool counts. */
-const PIN_FILES: readonly PinFile[] = [
-  ...TOOLS.map((tool) => ({ name: tool.versionFile, format: versionFile, tools: [tool] })),
-  { name: '.tfswitchrc', format: versionFile, tools: [terraform] },
-  { name: '.tool-versions', format: toolVersions, tools: TOOLS },
-  ...MISE_FILES.map((name) => ({ name, format: miseToml, tools: TOOLS })),
-];
-
-export function pinFiles(tool: Tool): [name: string, format: PinFormat][] {
-  return PIN_FILES.filter(({ tools }) => tools.includes(tool)).map(({ name, format }) => [name, format]);
+export function pinFiles(tool: Tool): [name: string][] {
+  return pinFilesOf(new Recorder({}), tool).map(({ name }) => [name]);
 }
 
 export function parsePin(bytes: Buffer, file: string, format: PinFormat, tool: Tool): Pin | undefined {
   textOf(bytes, file);
   const { text } = editableText(bytes);
   const lineAt = lineFinder(text);
-  const [first, ...extras] = format(text, tool, file).map((value) => ({
+  const [first, ...extras] = format.read(text, tool, file).map((value) => ({
     ...value,
     line: lineAt(value.start),
   }));
-  return first && { ...first, file, format, extras };
+  return first && { ...first, tool, file, format, extras };
 }
 
-function readPin(
+export function readPin(
   recorder: Recorder,
-  directory: string,
-  name: string,
+  path: string,
   format: PinFormat,
   tool: Tool,
+  maxBytes = MAX_PIN_BYTES,
 ): Pin | undefined {
-  const file = join(directory, name);
-  // Looking at the first directory of the name spares the memo a check for each file below it.
-  if (dirname(name) !== '.' && recorder.kind(join(directory, name.split('/', 1)[0]!)) !== 'directory')
+  const file = readProjectFile(recorder, path, { maxBytes, words: format.words?.(tool) });
+  if (!file) return undefined;
+  return withoutQuoting(file, () => {
+    const pin = parsePin(file.bytes, path, format, tool);
+    // Judged at once, so that nothing but a spec gets out of it.
+    if (pin && file.isOutside) specOf(pin);
+    return pin;
+  });
+}
+
+/** A broken pin is reported where it is used. */
+function specIfSound(pin: Pin): Spec | undefined {
+  try {
+    return specOf(pin);
+  } catch {
     return undefined;
-  // A mise file that is about other tools may be as broken as it likes.
-  const bytes =
-    format === miseToml
-      ? recorder.readIfMentions(file, tool.pluginNames, MAX_PIN_BYTES)
-      : recorder.read(file, MAX_PIN_BYTES);
-  return bytes && parsePin(bytes, file, format, tool);
+  }
+}
+
+/** The entry of mise's lock file that goes with a pin. */
+export function lockedPin(recorder: Recorder, request: Pin): Pin | undefined {
+  const spec = request.lockFile && specIfSound(request);
+  const pin = spec && readPin(recorder, request.lockFile!, miseLock(spec), request.tool, MAX_MISE_LOCK_BYTES);
+  return pin ? { ...pin, request } : undefined;
+}
+
+function pinOf(recorder: Recorder, path: string, pinFile: PinFile, tool: Tool): Pin | undefined {
+  const written = readPin(recorder, path, pinFile.format, tool);
+  if (!written || !pinFile.lockName) return written;
+  const pin = { ...written, lockFile: lockPathOf(path, pinFile) };
+  return (specIfSound(pin)?.kind === 'range' && lockedPin(recorder, pin)) || pin;
 }
 
 const pins = new Cache<Pin | undefined>();
 
 /** A directory's pins for a tool, the one that counts first. Files are read only as far as the caller goes. */
 export function* pinsIn(recorder: Recorder, directory: string, tool: Tool): Generator<Pin, undefined> {
-  for (const [name, format] of pinFiles(tool)) {
-    const pin = pins.get(recorder, `${tool.name} ${name} ${directory}`, () =>
-      readPin(recorder, directory, name, format, tool),
-    );
-    if (pin) yield pin;
+  for (const pinFile of pinFilesOf(recorder, tool)) {
+    for (const path of pathsOf(recorder, directory, pinFile)) {
+      const pin = pins.get(recorder, `${tool.name} ${path}`, () => pinOf(recorder, path, pinFile, tool));
+      if (pin) yield pin;
+    }
   }
 }
 
+const firstPins = new Cache<Pin | undefined>();
+
 export function pinIn(recorder: Recorder, directory: string, tool: Tool): Pin | undefined {
-  return pinsIn(recorder, directory, tool).next().value;
+  return firstPins.get(
+    recorder,
+    `${tool.name} ${directory}`,
+    () => pinsIn(recorder, directory, tool).next().value,
+  );
 }
 
 export function specOf({ text, file, line, extras }: Pin): Spec {
