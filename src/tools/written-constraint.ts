@@ -58,10 +58,20 @@ export function readConstraint(file: SourceFile, attribute: Attribute, scope?: S
     const message = `The value of ${name} cannot be determined, so it plays no part in choosing a version.`;
     return { ...place, text: name, problem: warning('constraint-unknown', message, place) };
   }
+  return constraintFromText(name, written, place, expression);
+}
+
+/** `value` is where the text stands in its file, with its quotes. */
+export function constraintFromText(
+  name: string,
+  written: string,
+  place: Required<Place>,
+  value: Span,
+): WrittenConstraint {
   const constraint = parseConstraint(written);
   if (constraint) {
     const text = `${name} = ${quoted(written.trim().replace(/\s+/g, ' '))}`;
-    return { ...place, text, written: { constraint, value: expression } };
+    return { ...place, text, written: { constraint, value } };
   }
   const text = `${name} = ${quoted(written)}`;
   const message = `${text} is not a version constraint, so it plays no part in choosing a version. Write it like ">= 1.6, < 2.0" or "~> 1.6".`;

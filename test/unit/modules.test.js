@@ -3,7 +3,6 @@ import { symlinkSync, truncateSync } from 'node:fs';
 import { relative } from 'node:path';
 import test from 'node:test';
 import { lockedEngine } from '../../dist/project/lockfile/engine.js';
-import { unboundedProviders } from '../../dist/check/unbounded-providers.js';
 import { readRequirements } from '../../dist/project/module/requirements.js';
 import { readTerragruntUnit } from '../../dist/tools/terragrunt/unit.js';
 import { Recorder } from '../../dist/base/recorder.js';
@@ -203,7 +202,7 @@ test('a lock file belongs to the engine whose host it uses for sources without o
   assert.equal(owner('terraform', ['example.com/a/b']), undefined);
 });
 
-test('a provider is unbounded unless some module or the lock file holds it back', (t) => {
+test('a provider is unbounded unless some module or the lock file holds it back', async (t) => {
   const providers = (lines) => `terraform {\n  required_providers {\n${lines}\n  }\n}\n`;
   const files = {
     'main.tf':
@@ -216,7 +215,10 @@ test('a provider is unbounded unless some module or the lock file holds it back'
     ),
     '.terraform.lock.hcl': 'provider "registry.terraform.io/hashicorp/d" {\n  version = "1.0.0"\n}\n',
   };
-  const findings = unboundedProviders(new Recorder({}), sandbox(t, { files }).project, terraform);
+  const box = sandbox(t, { files });
+  box.preinstall('terraform', '1.9.8');
+  const report = JSON.parse((await box.tfx(['check', '--json'])).stdout);
+  const findings = report.findings.filter(({ code }) => code === 'provider-unbounded');
   assert.deepEqual(
     findings.map(({ message, line }) => [message.split(' ')[1], line]),
     [

@@ -1,54 +1,94 @@
+// What the `terragrunt` shim hands to Terragrunt, and what the `tf` shim makes of it.
 import { isAbsolute, join, resolve } from 'node:path';
 import { TfxError } from '../../errors.js';
+import { refreshed } from '../../base/context.js';
+import type { Context } from '../../base/context.js';
+import { shimFileName } from '../../base/own-files.js';
+import { PROJECT_FILE } from '../../config/files.js';
 import { pinFiles } from '../../project/pins/pins.js';
 import { scopeOf, treatAsDownloadedFor } from '../../project/scope.js';
-import { COPY_MARK } from '../../tools/terragrunt/layout.js';
+import { ENGINES, tofu } from '../../tools/index.js';
+import type { ShimName, Tool } from '../../tools/index.js';
 import {
   BINARY_VARIABLES,
   CONFIG_FLAG_VARIABLE,
   HANDED_OVER_VARIABLE,
+  isOwnPluginCache,
+  NO_CACHE_VARIABLE,
+  PLUGIN_CACHE_VARIABLE,
 } from '../../tools/terragrunt/environment.js';
+import { COPY_MARK, UNIT_FILES, VALUES_FILE } from '../../tools/terragrunt/layout.js';
 import { readTerragruntUnit } from '../../tools/terragrunt/unit.js';
-import { PROJECT_FILE } from '../../config/files.js';
-import type { Context } from '../../base/context.js';
-import { ENGINES, SHIM_NAMES } from '../../tools/index.js';
-import type { ShimName } from '../../tools/index.js';
+import { isAtLeast } from '../../version/version.js';
+import { writtenTfShim } from '../setup/wanted.js';
 import type { Call } from './call.js';
 
 /** Terragrunt asks the engine's version once for all units in which the files listed here are alike. */
 const VERSION_FILES_VARIABLE = 'TG_VERSION_MANAGER_FILE_NAME';
 const PIN_FILES = [...new Set(ENGINES.flatMap(pinFiles).map(([name]) => name)), PROJECT_FILE];
 const VERSION_FILES = [
-  'terragrunt.hcl',
+  ...UNIT_FILES,
+  VALUES_FILE,
   ...['', '../', '../../', '../../../'].flatMap((up) => PIN_FILES.map((name) => up + name)),
 ];
 
+const ENGINE_SHIMS: ShimName[] = [...ENGINES.map(({ name }) => name), 'tf'];
+
+async function tfShim(context: Context): Promise<string> {
+  const written = writtenTfShim(context);
+  if (written) return written;
+  // TFX_HOME may name a home that has no shims yet.
+  await (await import('../setup/write.js')).writeShims(context);
+  return writtenTfShim(refreshed(context)) ?? join(context.paths.shims, shimFileName('tf'));
+}
+
+/** Whether Terragrunt can be left to run the unit's `terraform_binary`. It cannot run a shim that the user does without. */
+function namesItsOwnBinary({ recorder, paths }: Context, directory: string): boolean {
+  const binary = readTerragruntUnit(recorder, directory)?.binary;
+  const shim = ENGINE_SHIMS.find((name) => name === binary?.value);
+  return shim ? recorder.isExecutable(join(paths.shims, shimFileName(shim))) : binary !== undefined;
+}
+
 /**
- * Terragrunt prefers a `tofu` on PATH, and with our shims there always is one. Handing it `tf` gives each
+ * Terragrunt prefers a `tofu` on PATH, and with our shims there usually is one. Handing it `tf` gives each
  * unit its own engine instead.
  */
 export async function terragruntVariables(
   context: Context,
   directory: string,
 ): Promise<Record<string, string>> {
-  const { recorder, paths } = context;
-  const shim = join(paths.shims, process.platform === 'win32' ? 'tf.cmd' : 'tf');
-  // TFX_HOME may name a home that has no shims yet.
-  if (!recorder.isExecutable(shim)) await (await import('../setup/write.js')).writeShims(context);
+  const { recorder } = context;
+  const shim = await tfShim(context);
   // A hook may start Terragrunt again, with the variables that were set here.
   const isNested = recorder.variable(HANDED_OVER_VARIABLE) !== undefined;
-  if (!isNested && BINARY_VARIABLES.some((name) => recorder.variable(name))) return {};
+  if (!isNested && recorder.firstVariable(BINARY_VARIABLES)) return {};
   const run = {
     [HANDED_OVER_VARIABLE]: directory,
     [CONFIG_FLAG_VARIABLE]: recorder.variable(CONFIG_FLAG_VARIABLE) ?? '',
   };
   if (isNested) return run;
-  if (readTerragruntUnit(recorder, directory)?.binary) return {};
+  const cache = { [NO_CACHE_VARIABLE]: recorder.variable(PLUGIN_CACHE_VARIABLE) ? '' : '1' };
+  if (namesItsOwnBinary(context, directory)) return cache;
   return {
     ...Object.fromEntries(BINARY_VARIABLES.map((name) => [name, shim])),
     [VERSION_FILES_VARIABLE]: recorder.variable(VERSION_FILES_VARIABLE) ?? VERSION_FILES.join(),
     ...run,
+    ...cache,
   };
+}
+
+/**
+ * Where the first engine that Terragrunt asks is OpenTofu 1.10 or later, it gives all units one plugin cache.
+ * No other engine can share one safely, so it is taken away from them. `engine` is absent for a unit's own program.
+ */
+export function withoutSharedCache(
+  { recorder }: Context,
+  engine?: { tool: Tool; version: string },
+): Record<string, undefined> {
+  if (engine?.tool === tofu && isAtLeast(engine.version, '1.10.0')) return {};
+  const cache = recorder.variable(NO_CACHE_VARIABLE) && recorder.variable(PLUGIN_CACHE_VARIABLE);
+  // A unit's `env_vars`, or a hook, may have set another.
+  return cache && isOwnPluginCache(recorder, cache) ? { [PLUGIN_CACHE_VARIABLE]: undefined } : {};
 }
 
 /** What a call of `tf` stands for: a shim in a directory, or a program that the unit names. */
@@ -73,11 +113,11 @@ function unitsChoice(context: Context, directory: string): Pick<LaunchTarget, 's
       {
         file,
         line,
-        hint: 'Write it as plain text, or run Terragrunt in the unit itself.',
+        hint: 'Write it as plain text, or run Terragrunt in the unit itself. A guess could switch its engine.',
       },
     );
   }
-  const shim = SHIM_NAMES.find((name) => value === name || value === join(context.paths.shims, name));
+  const shim = ENGINE_SHIMS.find((name) => value === name || value === join(context.paths.shims, name));
   if (shim) return { shim };
   return {
     shim: 'tf',

@@ -1,17 +1,24 @@
 // The environment variables that Terragrunt reads, and those that its shim leaves for the `tf` shim.
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Context } from '../../base/context.js';
+import type { Recorder } from '../../base/recorder.js';
+import { DOWNLOAD_MARK } from './layout.js';
 
 /** Names the engine. The second is what older Terragrunts call it. */
 export const BINARY_VARIABLES = ['TG_TF_PATH', 'TERRAGRUNT_TFPATH'];
-export const DOWNLOAD_VARIABLES = ['TG_DOWNLOAD_DIR', 'TERRAGRUNT_DOWNLOAD'];
+const DOWNLOAD_VARIABLES = ['TG_DOWNLOAD_DIR', 'TERRAGRUNT_DOWNLOAD'];
 export const PLUGIN_CACHE_VARIABLE = 'TF_PLUGIN_CACHE_DIR';
 
 /** Holds the directory that Terragrunt was started for. It tells `tf` that no user chose it. */
 export const HANDED_OVER_VARIABLE = '_TFX_TERRAGRUNT_FOLDER';
 /** Carries Terragrunt's `--config` from its shim to the `tf` shim. */
 export const CONFIG_FLAG_VARIABLE = '_TFX_TERRAGRUNT_CONFIG';
+/** Set where the user had no plugin cache when Terragrunt started. */
+export const NO_CACHE_VARIABLE = '_TFX_TERRAGRUNT_NO_CACHE';
 export const CONFIG_VARIABLES = [CONFIG_FLAG_VARIABLE, 'TG_CONFIG', 'TERRAGRUNT_CONFIG'];
+
+/** Of SHA-1 in base 64. */
+const HASH_LENGTH = 27;
 
 export interface EngineOverride {
   variable: string;
@@ -27,4 +34,22 @@ export function engineOverride({ recorder, paths }: Context): EngineOverride | u
     const binary = recorder.variable(variable);
     return binary && !isTfShim(binary) ? { variable, binary } : [];
   })[0];
+}
+
+/** Whether a directory holds Terragrunt's copies of sources, under another name than `.terragrunt-cache`. */
+export function isDownloadDirectory({ recorder, cwd }: Context, directory: string): boolean {
+  const named = recorder.firstVariable(DOWNLOAD_VARIABLES);
+  if (named && recorder.realpath(resolve(cwd, named)) === directory) return true;
+  // Each copy lies in a directory named by a hash.
+  return (
+    basename(directory).length === HASH_LENGTH && recorder.kind(join(directory, DOWNLOAD_MARK)) === 'file'
+  );
+}
+
+/** Whether this is the plugin cache that Terragrunt chooses for OpenTofu. */
+export function isOwnPluginCache(recorder: Recorder, directory: string): boolean {
+  const named = recorder.firstVariable(['TG_PROVIDER_CACHE_DIR', 'TERRAGRUNT_PROVIDER_CACHE_DIR']);
+  return named
+    ? basename(directory) === basename(named)
+    : directory.endsWith(join('terragrunt', 'providers'));
 }

@@ -1,32 +1,18 @@
 // What Terragrunt's files say of a directory, be it a unit, a stack, or a place from which many units are run.
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { note } from '../../errors.js';
 import type { Note } from '../../errors.js';
 import { Cache } from '../../base/cache.js';
 import { directoriesUpFrom, isRepositoryTop } from '../../base/directories.js';
-import { compareBytes } from '../../base/recorder.js';
 import type { Recorder } from '../../base/recorder.js';
 import { orWarn } from '../source-file.js';
 import type { EngineName } from '../tool.js';
 import type { Requirement, Requirements } from '../written-constraint.js';
+import { firstFile, ROOT_FILE, subdirectories } from './layout.js';
 import { readSettings } from './settings.js';
 import type { Settings } from './settings.js';
 import { readStack, stackUnits } from './stack.js';
 import { filesWithSettings, readTerragruntUnit } from './unit.js';
 import type { TerragruntUnit } from './unit.js';
-
-function subdirectories(directory: string): string[] {
-  try {
-    return readdirSync(directory, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules')
-      .map(({ name }) => join(directory, name))
-      .sort(compareBytes);
-  } catch {
-    // It then holds no unit that Terragrunt could run.
-    return [];
-  }
-}
 
 /** The first unit below `top` that includes one of `paths`. */
 function firstUnitIncluding(recorder: Recorder, top: string, paths: string[]): TerragruntUnit | undefined {
@@ -102,7 +88,8 @@ export function terragruntRequirements(recorder: Recorder, directory: string): R
 }
 
 export function usesTerragrunt(recorder: Recorder, directory: string): boolean {
-  return (readStack(recorder, directory) ?? terragruntSettings(recorder, directory)) !== undefined;
+  const found = readStack(recorder, directory) ?? terragruntSettings(recorder, directory);
+  return (found ?? orWarn([], () => firstFile(recorder, [directory], [ROOT_FILE]))) !== undefined;
 }
 
 /** The engine that `terraform_binary` chooses for a directory, if it names one. */

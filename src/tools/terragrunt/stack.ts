@@ -1,5 +1,5 @@
 // A stack file, and the units that Terragrunt generates from it.
-import { join, resolve } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import { Cache } from '../../base/cache.js';
 import { directoriesUpFrom } from '../../base/directories.js';
 import type { Recorder } from '../../base/recorder.js';
@@ -8,7 +8,15 @@ import { attributeOf } from '../../hcl/syntax.js';
 import { orWarn, readSource } from '../source-file.js';
 import { Evaluation } from './evaluation.js';
 import type { UnitPlace } from './evaluation.js';
-import { firstFile, ROOT_FILE, STACK_DIRECTORY, STACK_FILE, UNIT_FILES } from './layout.js';
+import {
+  firstFile,
+  isInStackDirectory,
+  ROOT_FILE,
+  STACK_DIRECTORY,
+  STACK_FILE,
+  subdirectories,
+  UNIT_FILES,
+} from './layout.js';
 import { localSource, mayBeLocal, readUnitFile, unitFrom, UNIT_WORDS } from './unit.js';
 import type { TerragruntUnit, Unknown } from './unit.js';
 
@@ -69,6 +77,24 @@ export function readStack(recorder: Recorder, directory: string): Stack | undefi
     const path = orWarn([], () => firstFile(recorder, [directory], [STACK_FILE]));
     return path === undefined ? undefined : readStackFile(recorder, { directory }, path);
   });
+}
+
+/** The directories below one that a stack has generated. Git usually ignores them, but Terragrunt runs them. */
+export function generatedDirectories(recorder: Recorder, directory: string, hasStackFile: boolean): string[] {
+  const components = (hasStackFile && readStack(recorder, directory)?.components) || [];
+  const named = [
+    ...(hasStackFile ? [join(directory, STACK_DIRECTORY)] : []),
+    ...components.map((component) => component.directory),
+  ];
+  // A path that leads through a link could leave the tree.
+  const isBelow = (path: string): boolean =>
+    path.startsWith(directory + sep) &&
+    recorder.kind(path) === 'directory' &&
+    recorder.realpath(path) === path;
+  return [
+    ...named.filter((path) => orWarn([], () => isBelow(path))),
+    ...(isInStackDirectory(directory) ? subdirectories(directory) : []),
+  ];
 }
 
 /** All that can be said of a unit that is neither here nor generated: by convention, it includes `root.hcl`. */

@@ -11,7 +11,7 @@ import { attributeOf } from '../../hcl/syntax.js';
 import type { Attribute } from '../../hcl/syntax.js';
 import { orWarn, readSource } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
-import { CONFIG_VARIABLES, PLUGIN_CACHE_VARIABLE } from './environment.js';
+import { CONFIG_VARIABLES } from './environment.js';
 import { Evaluation } from './evaluation.js';
 import type { Include, UnitPlace } from './evaluation.js';
 import { readGenerateBlocks } from './generate.js';
@@ -24,7 +24,7 @@ export { CONFIG_VARIABLES };
 export { terragruntRequirements, usesTerragrunt } from './estate.js';
 
 /** A file without any of these has no bearing on what runs. */
-export const UNIT_WORDS = [...SETTING_WORDS, 'include', 'source', 'generate', PLUGIN_CACHE_VARIABLE];
+export const UNIT_WORDS = [...SETTING_WORDS, 'include', 'source', 'generate'];
 const REMOTE_SOURCE = /::|:\/\/|\bgit@|\b(github\.com|gitlab\.com|bitbucket\.org)\//;
 
 /** Something that only Terragrunt itself can work out. */
