@@ -11,6 +11,12 @@ inputs:
     description: A version or range of the engine. By default, what the project's pins and required_version ask for.
   terragrunt_version:
     description: A version or range of Terragrunt. By default, it is installed where the project uses it.
+  terramate_version:
+    description: A version or range of Terramate. By default, it is installed where the project pins it.
+  atmos_version:
+    description: A version or range of Atmos. By default, it is installed where the project pins it.
+  tflint_version:
+    description: A version or range of TFLint. By default, it is installed where the project pins it.
   working-directory:
     description: The directory of the root module, from the workspace.
     default: '.'
@@ -69,19 +75,28 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build tfx
+    - name: Get tfx
+      id: tfx
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/scripts/build-action.sh"
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
 
     - name: Work out the cache key
       id: key
       if: inputs.cache != 'false'
       shell: bash
-      run: node "$GITHUB_ACTION_PATH/bin/tfx.js" github-action --cache-key --quiet
+      run: |
+        "$ACTION_COMMAND" github-action --cache-key --quiet
       env:
+        ACTION_COMMAND: ${{ steps.tfx.outputs.command }}
         INPUT_ENGINE: ${{ inputs.engine }}
         INPUT_VERSION: ${{ inputs.version }}
         INPUT_TERRAGRUNT_VERSION: ${{ inputs.terragrunt_version }}
+        INPUT_TERRAMATE_VERSION: ${{ inputs.terramate_version }}
+        INPUT_ATMOS_VERSION: ${{ inputs.atmos_version }}
+        INPUT_TFLINT_VERSION: ${{ inputs.tflint_version }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_RECURSIVE: ${{ inputs.recursive }}
         INPUT_CACHE: ${{ inputs.cache }}
@@ -102,11 +117,16 @@ runs:
     - name: Install
       id: install
       shell: bash
-      run: node "$GITHUB_ACTION_PATH/bin/tfx.js" github-action
+      run: |
+        "$ACTION_COMMAND" github-action
       env:
+        ACTION_COMMAND: ${{ steps.tfx.outputs.command }}
         INPUT_ENGINE: ${{ inputs.engine }}
         INPUT_VERSION: ${{ inputs.version }}
         INPUT_TERRAGRUNT_VERSION: ${{ inputs.terragrunt_version }}
+        INPUT_TERRAMATE_VERSION: ${{ inputs.terramate_version }}
+        INPUT_ATMOS_VERSION: ${{ inputs.atmos_version }}
+        INPUT_TFLINT_VERSION: ${{ inputs.tflint_version }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_RECURSIVE: ${{ inputs.recursive }}
         INPUT_MIRROR: ${{ inputs.mirror }}

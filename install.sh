@@ -71,7 +71,7 @@ fetch() {
         curl --fail --silent --show-error --location --globoff --connect-timeout 30 --speed-limit 1 --speed-time 60 \
           --proto-redir "=https,${from%%://*}" --output "$staging/$1" --url "$from/$1"
       elif has wget; then
-        wget -q -T 60 -O "$staging/$1" -- "$from/$1"
+        wget -q -O "$staging/$1" -- "$from/$1"
       else
         fail 'Neither curl nor wget is installed.' 'Install one of them.'
       fi

@@ -1,16 +1,16 @@
 // action.yml, from a bare checkout, and the pre-commit hook.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { parse } from 'yaml';
+import { action, useAction } from '../support/action.js';
 import { ciMachine, githubJob } from '../support/ci-runner.js';
 import { condaPath, needs, realProgram } from '../support/optional.js';
 import { checkout, sandbox, succeeded } from '../support/sandbox.js';
 
 const readOwn = (name) => readFileSync(join(checkout, name), 'utf8');
-const action = parse(readOwn('action.yml'));
 const ACTIONLINT = condaPath('actionlint', '1.7.12', 'bin/actionlint');
 const TOFU = realProgram('tofu', '1.9.1');
 
@@ -23,40 +23,6 @@ function bareCheckout(directory) {
     cpSync(join(checkout, name), join(directory, name));
   }
   return directory;
-}
-
-/** Runs the steps as a runner would. `cache` stands in for actions/cache, with a directory for each key. */
-async function useAction(job, { actionPath, cache }, given) {
-  const inputs = Object.entries(action.inputs).map(([name, input]) => [name, given[name] ?? input.default]);
-  const scope = { inputs: Object.fromEntries(inputs), steps: {}, env: job.env };
-  const lookUp = (path) => path.split('.').reduce((inner, key) => inner?.[key], scope) ?? '';
-  const expand = (text) => text.replace(/\$\{\{ ([\w.-]+) \}\}/g, (_, path) => lookUp(path));
-  const expandAll = (texts = {}) =>
-    Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, expand(text)]));
-  let saveCache = () => {};
-
-  for (const step of action.runs.steps) {
-    if (step.if) {
-      const [, path, unwanted] = /^([\w.-]+) != '(.*)'$/.exec(step.if);
-      if (lookUp(path) === unwanted) continue;
-    }
-    if (step.uses) {
-      assert.match(step.uses, /^actions\/cache@/);
-      const { key, path } = expandAll(step.with);
-      if (existsSync(join(cache, key))) cpSync(join(cache, key), path, { recursive: true });
-      else saveCache = () => cpSync(path, join(cache, key), { recursive: true });
-      continue;
-    }
-    assert.equal(step.shell, 'bash');
-    assert.doesNotMatch(step.run, /\$\{\{/, 'inputs must reach a script through env');
-    const env = { GITHUB_ACTION_PATH: actionPath, ...expandAll(step.env) };
-    const result = await job.step('bash', ['--noprofile', '--norc', '-eo', 'pipefail', '-c', step.run], {
-      env,
-    });
-    scope.steps[step.id] = succeeded(result);
-  }
-  saveCache();
-  return Object.fromEntries(Object.entries(action.outputs).map(([name, { value }]) => [name, expand(value)]));
 }
 
 test('the steps set up a real engine, and the next job takes it from the cache', needs(TOFU), async (t) => {
@@ -132,6 +98,13 @@ test('actionlint accepts the workflows in the manual, and knows the inputs', nee
   ];
   succeeded(await lint(using(official)));
   assert.match((await lint(using(['no_such_input']))).stdout, /"no_such_input" is not defined/);
+});
+
+test("actionlint accepts this repository's workflows", needs(ACTIONLINT), async (t) => {
+  const directory = join(checkout, '.github/workflows');
+  const workflows = readdirSync(directory).map((name) => join(directory, name));
+  assert.ok(workflows.length > 0);
+  succeeded(await sandbox(t).run(ACTIONLINT, workflows));
 });
 
 test('the pre-commit hook wakes for the files that tfx reads, and fails on a refused pin', async (t) => {

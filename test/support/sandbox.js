@@ -92,10 +92,17 @@ export function failed(result, message) {
 
 /** A stand-in for a release: it prints the real banner for `version`, and otherwise its name and arguments. */
 export function standIn(tool, version) {
-  const banner = { terraform: 'Terraform', tofu: 'OpenTofu', terragrunt: 'terragrunt version' }[tool];
+  const banner = {
+    terraform: `Terraform v${version}`,
+    tofu: `OpenTofu v${version}`,
+    terragrunt: `terragrunt version ${/^\d/.test(version) ? 'v' : ''}${version}`,
+    terramate: version,
+    atmos: `Atmos ${version} on linux/amd64`,
+    tflint: `TFLint version ${version}`,
+  }[tool];
   return `#!/bin/sh
 case "$1" in
-  version | -version | --version | -v) echo "${banner} v${version}" ;;
+  version | -version | --version | -v) echo "${banner}" ;;
   *) echo ${tool} ${version} "$@" ;;
 esac
 `;

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Builds this Linux machine's standalone program and tests it. Run `npm run build` and scripts/fetch-engines.sh first.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+target=linux_$(node -p 'process.arch.replace("x64", "amd64")')
+npm run --silent standalone -- "$target"
+
+directory=$(mktemp -d)
+trap 'rm -rf "$directory"' EXIT
+# Some tests run tfx as another user.
+chmod 755 "$directory"
+sh install.sh --from out --to "$directory" >/dev/null
+
+# With this, test/support/sandbox.js starts the program, and gives it a PATH without Node.
+export TFX_TEST_PROGRAM=$directory/tfx
+node --test --test-reporter=spec --test-concurrency=2 test/{standalone,cli,shim}/*.test.js
