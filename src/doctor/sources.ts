@@ -9,8 +9,9 @@ import { attempt } from './diagnosis.js';
 import type { Diagnosis } from './diagnosis.js';
 
 function mattersHere(context: Context, tool: Tool): boolean {
+  const { peer } = tool.releases;
   const hasOwnMirror =
-    readSetting(context, `${tool.name}_mirror`) ?? context.env[`${tool.releases.peer.prefix}REMOTE`];
+    readSetting(context, `${tool.name}_mirror`) ?? (peer && context.env[`${peer.prefix}REMOTE`]);
   return Boolean(hasOwnMirror) || isUsedIn(context, tool, context.cwd);
 }
 

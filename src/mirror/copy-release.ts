@@ -59,12 +59,11 @@ async function verifiedRelease(
   const upstream = releaseSource(context, tool);
   const own = mirrorSource(context, tool, pathToFileURL(directory));
   const read = async (isHeld: boolean): Promise<Verified> => {
-    const source = isHeld ? { ...own, keyUrls: own.keyUrls.slice(0, 1) } : upstream;
-    const release = await openRelease(context, tool, version, source);
+    const release = await openRelease(context, tool, version, isHeld ? own : upstream);
     const builds = platforms.map((platform) => chooseBuild(release, platform));
     // The held files may yet be passed over, and a notice would then come twice.
     const report = isHeld ? { ...context.report, notice() {} } : context.report;
-    const proof = await authenticate({ ...context, report }, release);
+    const proof = await authenticate({ ...context, report, offline: isHeld || context.offline }, release);
     // Two platforms may share a build, when one emulates the other.
     const distinct = new Map(builds.map((build) => [platformName(build.platform), build]));
     return { release: { ...release, source: upstream }, proof, builds: [...distinct.values()], isHeld };

@@ -1,6 +1,6 @@
 // A mirror's index is made from the files that are there, so it cannot name an absent one.
 import { join } from 'node:path';
-import { platformOfBuild } from '../release/release.js';
+import { platformOfBuild } from '../release/platform.js';
 import { releaseDirectory } from '../release/source.js';
 import { Recorder } from '../base/recorder.js';
 import { writeAtomically } from '../base/write-file.js';

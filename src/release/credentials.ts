@@ -27,7 +27,7 @@ export function mirrorAuthorization(context: Context, tool: Tool): string | unde
 
 /** For a mirror named in tenv's or tfenv's variables. */
 export function peerAuthorization({ env, cwd }: Context, tool: Tool, url: URL): string | undefined {
-  const { prefix } = tool.releases.peer;
+  const { prefix } = tool.releases.peer!;
   const user = env[`${prefix}REMOTE_USER`];
   if (user) return basicAuthorization(user, env[`${prefix}REMOTE_PASSWORD`] ?? '');
   if (!env.TFENV_NETRC_PATH) return undefined;

@@ -7,6 +7,7 @@ import { FetchError, fetchDocument, firstPresent } from '../net/http.js';
 import type { Document, FetchOptions } from '../net/http.js';
 import { parseGitTags, parseListing, versionsAmong } from './listing.js';
 import type { ReleaseSource } from './source.js';
+import { compareVersions, isPrerelease, newestFirst } from '../version/version.js';
 import { publicUrl } from '../net/urls.js';
 
 const MAX_PAGES = 100;
@@ -17,8 +18,8 @@ export interface Index {
   isComplete: boolean;
 }
 
-function versionsIn({ url, bytes }: Document): string[] {
-  const versions = parseListing(decodeText(bytes).text);
+function versionsIn(tool: Tool, { url, bytes }: Document): string[] {
+  const versions = parseListing(decodeText(bytes).text, tool);
   if (versions) return versions;
   // Counted as absent, so that the next candidate gets its turn.
   throw new FetchError('not-found', url, 'the answer is not a list of releases', {
@@ -37,6 +38,7 @@ function pageUrl(index: URL, page: number): URL {
 /** GitHub's API comes in pages, newest first, so the reading stops at a page that ends in `known` releases. */
 async function readPages(
   context: Context,
+  tool: Tool,
   index: URL,
   options: FetchOptions,
   known: string[],
@@ -46,7 +48,7 @@ async function readPages(
     const url = pageUrl(index, page);
     try {
       const document = await fetchDocument(context, url, options);
-      versions.push(...versionsIn(document));
+      versions.push(...versionsIn(tool, document));
       if (url === index || !String(document.headers.link).includes('rel="next"')) {
         return { versions, isComplete: true };
       }
@@ -94,7 +96,7 @@ export async function fetchIndex(
   const read = (url: URL): Promise<Index> =>
     url.protocol === 'file:' && url.pathname.endsWith('/')
       ? readDirectory(url)
-      : readPages(context, url, options, known);
+      : readPages(context, tool, url, options, known);
   const outcome = await firstPresent(source.indexes, read).catch((error: unknown) => {
     if (error instanceof FetchError) return error;
     throw error;
@@ -110,5 +112,8 @@ export async function fetchIndex(
     const message = `${publicUrl(source.indexes[0]!)} stopped answering part of the way through, so older ${tool.title} releases may be missing from the list.`;
     context.report.warn(warning('index-incomplete', message));
   }
-  return { versions: [...outcome.versions, ...tags, ...(earlier?.versions ?? [])], isComplete: false };
+  // A newer tag that the pages left out is a release that cannot be installed.
+  const [newest] = newestFirst(outcome.versions.filter((version) => !isPrerelease(version)));
+  const older = tags.filter((tag) => !newest || compareVersions(tag, newest) < 0);
+  return { versions: [...outcome.versions, ...older, ...(earlier?.versions ?? [])], isComplete: false };
 }

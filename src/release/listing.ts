@@ -1,18 +1,66 @@
 // Reads the versions out of a list of releases. The shape is told from the content, since mirrors serve
 // any of them under any media type.
-import { parseVersion } from '../version/version.js';
+import type { Tool } from '../tools/index.js';
+import { compareVersions, isDatedTag, isPrerelease, parseVersion } from '../version/version.js';
+import { platformOfBuild } from './platform.js';
 
 type Fields = Record<string, unknown>;
 
 const isObject = (value: unknown): value is Fields => typeof value === 'object' && value !== null;
 
-/** GitHub shows a release before its files are uploaded. */
-function isPublished({ draft, assets }: Fields): boolean {
-  return draft !== true && !(Array.isArray(assets) && assets.length === 0);
+export function isTooOld(tool: Tool, version: string): boolean {
+  return !isDatedTag(version) && compareVersions(version, tool.releases.oldest) < 0;
+}
+
+function versionOf(entry: Fields): string | undefined {
+  const name = [entry.tag_name, entry.version, entry.id, entry.name].find((each) => typeof each === 'string');
+  const version = name && parseVersion(name);
+  // A plain number that is flagged as a prerelease would pass for stable. An exact pin needs no list.
+  const isHeldBack = entry.draft === true || (entry.prerelease === true && !isPrerelease(version ?? ''));
+  return isHeldBack || (Array.isArray(entry.assets) && entry.assets.length === 0) ? undefined : version;
+}
+
+/** Which of the things that an install needs are among an entry's files. */
+function partsOf(tool: Tool, version: string, { assets, files }: Fields): string[] {
+  const names = [assets ?? files].flat().map((file) => {
+    if (!isObject(file)) return String(file);
+    return (file.state ?? 'uploaded') === 'uploaded' ? String(file.name) : '';
+  });
+  const checksums = tool.releases.checksumsName(version);
+  const { key, signatureSuffixes } = tool.releases;
+  return [
+    names.some((name) => platformOfBuild(tool, version, name)) && 'build',
+    names.includes(checksums) && 'checksums',
+    key !== undefined &&
+      signatureSuffixes.some((suffix) => names.includes(checksums + suffix)) &&
+      'signature',
+  ].filter((part) => part !== false);
+}
+
+/**
+ * GitHub shows a release while its files are still being uploaded. Such a one lacks something that an older release
+ * has; a mirror that names no files, or carries no signatures, loses nothing by this rule.
+ */
+function finishedVersions(tool: Tool, entries: Fields[]): string[] {
+  const releases = entries.flatMap((entry) => {
+    const version = versionOf(entry);
+    return version ? { version, parts: partsOf(tool, version, entry) } : [];
+  });
+  const firstWith = new Map<string, string>();
+  for (const { version, parts } of releases.filter((each) => !isPrerelease(each.version))) {
+    for (const part of parts) {
+      if (compareVersions(version, firstWith.get(part) ?? version) <= 0) firstWith.set(part, version);
+    }
+  }
+  return releases
+    .filter(({ version, parts }) =>
+      [...firstWith].every(([part, first]) => parts.includes(part) || compareVersions(version, first) < 0),
+    )
+    .map(({ version }) => version);
 }
 
 /** HashiCorp's index.json, OpenTofu's api.json, a page from GitHub's API, or a web server's list of directories. */
-function namesInJson(text: string): unknown[] | undefined {
+function namesInJson(tool: Tool, text: string): unknown[] | undefined {
   let data: unknown;
   try {
     data = JSON.parse(text);
@@ -21,11 +69,7 @@ function namesInJson(text: string): unknown[] | undefined {
   }
   const list = isObject(data) && !Array.isArray(data) ? data.versions : data;
   if (!Array.isArray(list)) return isObject(list) ? Object.keys(list) : undefined;
-  return list.map((entry: unknown) => {
-    if (!isObject(entry)) return entry;
-    const names = [entry.tag_name, entry.version, entry.id, entry.name];
-    return isPublished(entry) ? names.find((name) => typeof name === 'string') : undefined;
-  });
+  return list.some(isObject) ? finishedVersions(tool, list.filter(isObject)) : list;
 }
 
 /** The last path segment of each link. The page's text also shows the server's own version. */
@@ -41,9 +85,9 @@ export function versionsAmong(names: readonly unknown[]): string[] {
 }
 
 /** Versions of a shape that tfx does not know are left out. Undefined when `text` is no listing at all. */
-export function parseListing(text: string): string[] | undefined {
+export function parseListing(text: string, tool: Tool): string[] | undefined {
   if (/^\s*[[{]/.test(text)) {
-    const names = namesInJson(text);
+    const names = namesInJson(tool, text);
     return names && versionsAmong(names);
   }
   // A page with no release on it is more likely a login form than an empty mirror.

@@ -60,6 +60,7 @@ function templateIn(env: Environment, variable: string): PeerLayout['template'] 
 
 /** Undefined when none of the variables is set. */
 export function peerLayout(env: Environment, tool: Tool): PeerLayout | undefined {
+  if (!tool.releases.peer) return undefined;
   const { prefix } = tool.releases.peer;
   const remote = urlIn(env, `${prefix}REMOTE`);
   // GitHub itself has no page that lists the directories.

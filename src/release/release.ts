@@ -6,14 +6,15 @@ import { readSetting } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import type { Platform } from '../tools/tool.js';
-import { compareVersions } from '../version/version.js';
+import { compareVersions, isDatedTag } from '../version/version.js';
 import { parseChecksums } from './verify/checksums.js';
 import { download } from '../net/download.js';
 import type { Digest } from '../net/hashed-file.js';
 import { mayBeAbsent } from '../net/http-errors.js';
 import { FetchError, fetchDocument, firstPresent, MIB } from '../net/http.js';
 import type { Document } from '../net/http.js';
-import { platformName, runnablePlatforms } from './platform.js';
+import { isTooOld } from './listing.js';
+import { platformName, platformOfBuild, runnablePlatforms } from './platform.js';
 import { releaseSource } from './source.js';
 import type { ReleaseSource } from './source.js';
 import type { Signer } from './verify/trust.js';
@@ -51,7 +52,7 @@ export async function openRelease(
   source = releaseSource(context, tool),
 ): Promise<Release> {
   const hint = `\`tfx list-remote ${tool.name}\` shows the releases.`;
-  if (compareVersions(version, tool.releases.oldest) < 0) {
+  if (isTooOld(tool, version)) {
     const message = `${tool.title} ${version} cannot be installed: the first release with checksums is ${tool.releases.oldest}.`;
     throw new TfxError('release-not-found', message, { hint });
   }
@@ -66,11 +67,18 @@ export async function openRelease(
   }
 }
 
+function isSigned(context: Context, { name, releases }: Tool, version: string): boolean {
+  // Whoever names a key for a vendor that has none has a mirror that signs.
+  if (!releases.key) return readSetting(context, `${name}_key`) !== undefined;
+  if (isDatedTag(version)) return version.replace(/\D/g, '') >= (releases.datedTagsSignedFrom ?? '');
+  return !releases.signedFrom || compareVersions(version, releases.signedFrom) >= 0;
+}
+
 /** Checks the signature of the checksum file. Whether there must be one is never the server's to say. */
 export async function authenticate(context: Context, release: Release): Promise<Proof> {
-  const { tool, version, source, checksums } = release;
-  const { signedFrom, signatureSuffixes } = tool.releases;
-  if (signedFrom && compareVersions(version, signedFrom) < 0) {
+  const { tool, version, source } = release;
+  const { signatureSuffixes } = tool.releases;
+  if (!isSigned(context, tool, version)) {
     context.report.notice(
       `${tool.title} ${version} was released with no PGP signature; checking its checksum only.`,
     );
@@ -97,16 +105,8 @@ export async function authenticate(context: Context, release: Release): Promise<
     );
   });
   const [signature, { requireTrustedSignature }] = await Promise.all([fetching, import('./verify/trust.js')]);
-  const signer = await requireTrustedSignature(context, tool, source, checksums, signature);
+  const signer = await requireTrustedSignature(context, release, signature);
   return { verification: 'signature', signer, signature };
-}
-
-/** Undefined for a file that is not a build of this release. */
-export function platformOfBuild(tool: Tool, version: string, name: string): Platform | undefined {
-  const [, os, arch] = /_([a-z]+)_([a-z\d]+)(?:\.[a-z.]+)?$/.exec(name) ?? [];
-  return os && arch && tool.releases.buildNames(version, { os, arch }).includes(name)
-    ? { os, arch }
-    : undefined;
 }
 
 /** The build for `wanted`, or else one that runs there under emulation. */

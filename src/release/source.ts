@@ -5,6 +5,7 @@ import type { Tool } from '../tools/index.js';
 import { githubAuthorization, mirrorAuthorization, peerAuthorization } from './credentials.js';
 import { isGitHubApi, peerLayout } from './peer-layout.js';
 import type { PeerLayout } from './peer-layout.js';
+import { isDatedTag } from '../version/version.js';
 import { below } from '../net/urls.js';
 
 export const KEY_FILE = 'key.asc';
@@ -16,13 +17,13 @@ export interface ReleaseSource {
   /** The tags of the repository, for when its API refuses. */
   tags?: URL;
   fileUrl: (version: string, name: string) => URL;
-  /** Where the vendor's key may be, best first. */
+  /** Where a mirror may keep the vendor's key, best first. */
   keyUrls: URL[];
   authorize: (url: URL) => string | undefined;
 }
 
 export function releaseDirectory(tool: Tool, version: string): string {
-  return tool.releases.directoryPrefix + version;
+  return isDatedTag(version) ? version : tool.releases.directoryPrefix + version;
 }
 
 function filesUnder(directory: URL | string, tool: Tool): ReleaseSource['fileUrl'] {
@@ -34,13 +35,13 @@ export function mirrorSource(context: Context, tool: Tool, directory: URL): Rele
   return {
     indexes: [below(directory, tool.releases.indexName), directory],
     fileUrl: filesUnder(directory, tool),
-    keyUrls: [below(directory, KEY_FILE), new URL(tool.releases.key.url)],
+    keyUrls: [below(directory, KEY_FILE)],
     authorize: (url) => (url.origin === directory.origin ? mirrorAuthorization(context, tool) : undefined),
   };
 }
 
 function vendorSource(context: Context, tool: Tool): ReleaseSource {
-  const { downloads, key, repository } = tool.releases;
+  const { downloads, repository } = tool.releases;
   const index = new URL(tool.releases.index);
   const api = isGitHubApi(index) ? index.origin : 'https://api.github.com';
   return {
@@ -49,7 +50,7 @@ function vendorSource(context: Context, tool: Tool): ReleaseSource {
       ? new URL(`/${repository}.git/info/refs?service=git-upload-pack`, downloads)
       : undefined,
     fileUrl: filesUnder(downloads, tool),
-    keyUrls: [new URL(key.url)],
+    keyUrls: [],
     authorize: (url) => (url.origin === api ? githubAuthorization(context, true) : undefined),
   };
 }
@@ -68,7 +69,7 @@ function peerSource(context: Context, tool: Tool, layout: PeerLayout): ReleaseSo
     indexes,
     tags: indexes[0]!.href === tool.releases.index ? vendor.tags : undefined,
     fileUrl: template ?? (downloads ? filesUnder(downloads, tool) : vendor.fileUrl),
-    keyUrls: [...new Map(keyUrls.map((url) => [url.href, url])).values(), ...vendor.keyUrls],
+    keyUrls: [...new Map(keyUrls.map((url) => [url.href, url])).values()],
     authorize(url) {
       if (!mirrors.some(({ origin }) => origin === url.origin)) return vendor.authorize(url);
       const token = isGitHubApi(url) ? githubAuthorization(context, false) : undefined;
@@ -95,9 +96,9 @@ export function releaseSource(context: Context, tool: Tool): ReleaseSource {
 
 /** Lets a memo notice another source. A value that may hold a credential cannot be saved, and so allows no memo. */
 export function recordSourceVariables({ env, recorder }: Context, tool: Tool): void {
-  const { prefix } = tool.releases.peer;
-  const own = [variableOf(`${tool.name}_mirror`), variableOf('mirror')];
-  for (const name of [...own, `${prefix}REMOTE`, `${prefix}LIST_URL`, `${prefix}LIST_MODE`]) {
+  const { peer } = tool.releases;
+  const peers = peer ? ['REMOTE', 'LIST_URL', 'LIST_MODE'].map((name) => peer.prefix + name) : [];
+  for (const name of [variableOf(`${tool.name}_mirror`), variableOf('mirror'), ...peers]) {
     if (/[@?#]/.test(env[name] ?? '')) recorder.markUnrepeatable();
     else recorder.variable(name);
   }

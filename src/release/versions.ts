@@ -10,9 +10,9 @@ import { decodeText } from '../base/text.js';
 import { writeAtomically } from '../base/write-file.js';
 import { publicUrl } from '../net/urls.js';
 import type { Tool } from '../tools/index.js';
-import { compareVersions, newestFirst } from '../version/version.js';
+import { newestFirst } from '../version/version.js';
 import type { Index } from './fetch-index.js';
-import { parseListing, versionsAmong } from './listing.js';
+import { isTooOld, parseListing, versionsAmong } from './listing.js';
 import { recordSourceVariables, releaseSource } from './source.js';
 
 const FRESH_FOR_MS = 60 * 60 * 1000;
@@ -49,7 +49,7 @@ function readCache(recorder: Recorder, path: string): CachedIndex | undefined {
 }
 
 function installable(tool: Tool, versions: string[] = []): string[] {
-  return newestFirst(versions).filter((version) => compareVersions(version, tool.releases.oldest) >= 0);
+  return newestFirst(versions).filter((version) => !isTooOld(tool, version));
 }
 
 async function loadList(context: Context, tool: Tool, fresh: boolean): Promise<ReleaseList> {
@@ -103,11 +103,11 @@ export async function listReleases(context: Context, tool: Tool, { fresh = false
   return (await releaseList(context, tool, { fresh })).versions;
 }
 
-function listedInFile(recorder: Recorder, url: URL): string[] | undefined {
+function listedInFile(recorder: Recorder, tool: Tool, url: URL): string[] | undefined {
   const path = fileURLToPath(url);
   if (recorder.kind(path) === 'directory') return versionsAmong(recorder.list(path));
   const bytes = recorder.read(path, MAX_INDEX_BYTES);
-  return bytes && parseListing(decodeText(bytes).text);
+  return bytes && parseListing(decodeText(bytes).text, tool);
 }
 
 /**
@@ -119,7 +119,7 @@ export function knownReleases(context: Context, tool: Tool): string[] {
   const { indexes } = releaseSource(context, tool);
   const read = (url: URL): string[] | undefined =>
     url.protocol === 'file:'
-      ? listedInFile(context.recorder, url)
+      ? listedInFile(context.recorder, tool, url)
       : readCache(context.recorder, cachePath(context, tool, url))?.versions;
   return installable(tool, read(indexes[0]!) ?? (indexes[1] && read(indexes[1])));
 }

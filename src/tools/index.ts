@@ -1,8 +1,10 @@
 import { TfxError } from '../errors.js';
-import { didYouMean } from '../base/suggest.js';
-import { quoted } from '../base/text.js';
+import { didYouMean, quoted } from '../base/text.js';
+import { atmos } from './atmos.js';
 import { terraform } from './terraform.js';
 import { terragrunt } from './terragrunt/record.js';
+import { terramate } from './terramate.js';
+import { tflint } from './tflint.js';
 import { tofu } from './tofu.js';
 import type { Engine, Tool, ToolName } from './tool.js';
 
@@ -11,7 +13,7 @@ export { terraform, terragrunt, tofu };
 
 export const ENGINES: readonly Engine[] = [terraform, tofu];
 /** The tools that are used beside an engine. */
-export const COMPANIONS: readonly Tool[] = [terragrunt];
+export const COMPANIONS: readonly Tool[] = [terragrunt, terramate, atmos, tflint];
 export const TOOLS: readonly Tool[] = [...ENGINES, ...COMPANIONS];
 
 export type ShimName = ToolName | 'tf';

@@ -31,7 +31,10 @@ export const terraform: Engine = {
     key: {
       owner: 'HashiCorp',
       fingerprint: 'C874011F0AB405110D02105534365D9472D7468F',
-      url: 'https://www.hashicorp.com/.well-known/pgp-key.txt',
+      urls: [
+        'https://www.hashicorp.com/.well-known/pgp-key.txt',
+        'https://keybase.io/hashicorp/pgp_keys.asc',
+      ],
       bundled: ['hashicorp-2026.asc', 'hashicorp-2021.asc'],
       revoked: ['91A6E7F85D05C65630BEF18951852D87348FFC4C'],
     },

@@ -1,3 +1,4 @@
+import { onGitHub } from './tool.js';
 import type { Engine } from './tool.js';
 
 export const tofu: Engine = {
@@ -12,22 +13,21 @@ export const tofu: Engine = {
   hasDefaultShim: true,
   registryHost: 'registry.opentofu.org',
   releases: {
+    ...onGitHub('opentofu/opentofu'),
     index: 'https://get.opentofu.org/tofu/api.json',
-    downloads: 'https://github.com/opentofu/opentofu/releases/download/',
-    repository: 'opentofu/opentofu',
-    mirrorDirectory: '',
-    indexName: 'api.json',
-    directoryPrefix: 'v',
     oldest: '1.6.0-alpha1',
     checksumsName: (version) => `tofu_${version}_SHA256SUMS`,
     buildNames: (version, { os, arch }) =>
       ['tar.gz', 'zip'].map((extension) => `tofu_${version}_${os}_${arch}.${extension}`),
-    signatureSuffixes: ['.gpgsig'],
     signedFrom: '1.6.0',
     key: {
       owner: 'OpenTofu',
       fingerprint: 'E3E6E43D84CB852EADB0051D0C0AF313E5FD9F80',
-      url: 'https://get.opentofu.org/opentofu.asc',
+      urls: [
+        'https://get.opentofu.org/opentofu.asc',
+        'https://get.opentofu.org/opentofu.gpg',
+        'https://keys.openpgp.org/vks/v1/by-fingerprint/E3E6E43D84CB852EADB0051D0C0AF313E5FD9F80',
+      ],
     },
     peer: { prefix: 'TOFUENV_', keyVariable: 'TOFUENV_OPENTOFU_PGP_KEY' },
   },

@@ -2,7 +2,7 @@ import type { Recorder } from '../base/recorder.js';
 import type { Requirements } from './written-constraint.js';
 
 export type EngineName = 'terraform' | 'tofu';
-export type ToolName = EngineName | 'terragrunt';
+export type ToolName = EngineName | 'terragrunt' | 'terramate' | 'atmos' | 'tflint';
 
 /** All that differs between the tools. */
 export interface Tool {
@@ -83,14 +83,35 @@ export interface ReleaseFacts {
   signatureSuffixes: readonly string[];
   /** The first release with a PGP signature, where earlier ones have none. */
   signedFrom?: string;
-  key: {
-    owner: string;
-    fingerprint: string;
-    url: string;
-    bundled?: readonly string[];
-    /** Fingerprints of earlier keys. Old key files hold them, without their revocation. */
-    revoked?: readonly string[];
-  };
+  /** The same for releases that are named by a date, in the digits of such a name. */
+  datedTagsSignedFrom?: string;
+  /** Absent where the vendor makes no PGP signatures. */
+  key?: VendorKey;
   /** How tenv's and tfenv's mirror variables start, such as `TFENV_`, and their variable for a key. */
-  peer: { prefix: string; keyVariable?: string };
+  peer?: { prefix: string; keyVariable?: string };
+}
+
+export interface VendorKey {
+  owner: string;
+  fingerprint: string;
+  /** Where copies are published, best first. Only the fingerprint makes one trusted. */
+  urls: readonly string[];
+  /** The name of a copy among each release's files. */
+  releaseFile?: string;
+  bundled?: readonly string[];
+  /** Fingerprints of earlier keys. Old key files hold them, without their revocation. */
+  revoked?: readonly string[];
+}
+
+/** What all tools have in common whose releases are on GitHub. */
+export function onGitHub(repository: string) {
+  return {
+    index: `https://api.github.com/repos/${repository}/releases`,
+    downloads: `https://github.com/${repository}/releases/download/`,
+    repository,
+    mirrorDirectory: '',
+    indexName: 'api.json',
+    directoryPrefix: 'v',
+    signatureSuffixes: ['.gpgsig'],
+  } satisfies Partial<ReleaseFacts>;
 }

@@ -111,9 +111,9 @@ test('a slow server is passed over for a recent list, but awaited for one that i
 test("a list's entries may name their version in any of the usual fields", () => {
   const entries = [{ id: 7, version: '1.6.0' }, { name: 'v1.6.1', type: 'directory' }, { id: '1.6.2' }];
   for (const list of [entries, { versions: entries }]) {
-    assert.deepEqual(parseListing(JSON.stringify(list)), ['1.6.0', '1.6.1', '1.6.2']);
+    assert.deepEqual(parseListing(JSON.stringify(list), tofu), ['1.6.0', '1.6.1', '1.6.2']);
   }
-  assert.deepEqual(parseListing('[{ "tag_name": "nightly", "name": "v9.0.0" }]'), []);
+  assert.deepEqual(parseListing('[{ "tag_name": "nightly", "name": "v9.0.0" }]', tofu), []);
 });
 
 test('an index may be compressed, or saved by Windows', async (t) => {
@@ -221,11 +221,11 @@ test("GitHub's cap on results ends the list", async (t) => {
 
 test("the vendors' real indexes and tags are read", needs(sharedPath('releases')), () => {
   const read = (name) => readFileSync(sharedPath('releases', name), 'utf8');
-  assert.equal(parseListing(read('terraform/index.json')).length, 4);
-  assert.equal(parseListing(read('terraform/index-old-shape.json')).length, 3);
+  assert.equal(parseListing(read('terraform/index.json'), terraform).length, 4);
+  assert.equal(parseListing(read('terraform/index-old-shape.json'), terraform).length, 3);
   const tofuVersions = ['1.6.0', '1.6.0-rc1', '1.6.0-beta5', '1.6.0-alpha5'];
   for (const name of ['tofu/api.derived.json', 'github/opentofu-releases.json']) {
-    assert.deepEqual(newestFirst(parseListing(read(name))), tofuVersions);
+    assert.deepEqual(newestFirst(parseListing(read(name), tofu)), tofuVersions);
   }
   const tags = newestFirst(parseGitTags(read('terragrunt/git-tags.txt').replace(/^/gm, ' refs/tags/')));
   assert.equal(tags.length, read('terragrunt/git-tags.txt').match(/^v\d+\.\d+\.\d+/gm).length);
@@ -237,7 +237,7 @@ test('whatever a server sends, only versions come out', () => {
   const index = fc.jsonValue().map((versions) => JSON.stringify({ versions }));
   fc.assert(
     fc.property(fc.oneof(fc.string(), fc.json(), index, link), (text) =>
-      (parseListing(text) ?? []).every((version) => parseVersion(version) === version),
+      (parseListing(text, tofu) ?? []).every((version) => parseVersion(version) === version),
     ),
     SEEDED,
   );

@@ -21,7 +21,9 @@ async function withOwnVendor(t, signer) {
     tofu: ['1.6.1', '1.6.2', '1.7.0'].map((version) => ({ version, signer })),
   });
   const { fingerprint } = signer ?? mirror.signer;
-  const tool = withVendor(tofu, { key: { owner: 'OpenTofu', fingerprint, url: `${mirror.url}/vendor.asc` } });
+  const tool = withVendor(tofu, {
+    key: { owner: 'OpenTofu', fingerprint, urls: [`${mirror.url}/vendor.asc`] },
+  });
   return {
     mirror,
     box,
@@ -99,7 +101,11 @@ test("TFX_<TOOL>_KEY replaces the vendor's key, and tenv's variable adds to it",
 
 test('a revoked key is refused with no search for a newer copy, even from a key file', async (t) => {
   const { mirror, box } = await installing(t, { tofu: ['1.6.2'] });
-  const key = { ...tofu.releases.key, url: `${mirror.url}/vendor.asc`, revoked: [mirror.signer.fingerprint] };
+  const key = {
+    ...tofu.releases.key,
+    urls: [`${mirror.url}/vendor.asc`],
+    revoked: [mirror.signer.fingerprint],
+  };
   for (const env of [{}, { TFX_TOFU_KEY: undefined }]) {
     await assert.rejects(installRelease(contextIn(box, env), withVendor(tofu, { key }), '1.6.2'), {
       code: 'bad-signature',

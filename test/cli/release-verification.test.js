@@ -6,7 +6,7 @@ import { chooseBuild } from '../../dist/release/release.js';
 import { terraform } from '../../dist/tools/index.js';
 import { installing } from '../support/installing.js';
 import { makeSigner, sha256, tarOf, thisPlatform, zipOf } from '../support/releases.js';
-import { failed, standIn, succeeded } from '../support/sandbox.js';
+import { failed, NPM_ONLY, standIn, succeeded } from '../support/sandbox.js';
 
 for (const [tool, version, format, verification] of [
   ['terraform', '1.5.7', '.zip', 'signature'],
@@ -128,23 +128,27 @@ test('the build is chosen by its whole name, and a missing one lists the others'
   assert.match(receipt().archive.url, /_arm\.zip$/);
 });
 
-test('Apple Silicon gets amd64, with a notice, only where a release has no arm64 build', async (t) => {
-  const { box, install, receipt } = await installing(t, {
-    terraform: [{ version: '0.14.0', platforms: ['darwin_amd64'] }],
-  });
+test(
+  'Apple Silicon gets amd64, with a notice, only where a release has no arm64 build',
+  NPM_ONLY,
+  async (t) => {
+    const { box, install, receipt } = await installing(t, {
+      terraform: [{ version: '0.14.0', platforms: ['darwin_amd64'] }],
+    });
 
-  box.write({ 'mac.cjs': "Object.defineProperty(process, 'platform', { value: 'darwin' });" });
-  const { stderr } = await install({ TFX_ARCH: 'arm64', NODE_OPTIONS: `--require ${box.path('mac.cjs')}` });
-  assert.match(stderr, /no darwin_arm64 build; using darwin_amd64.*Rosetta/);
-  assert.equal(receipt().platform, 'darwin_amd64');
+    box.write({ 'mac.cjs': "Object.defineProperty(process, 'platform', { value: 'darwin' });" });
+    const { stderr } = await install({ TFX_ARCH: 'arm64', NODE_OPTIONS: `--require ${box.path('mac.cjs')}` });
+    assert.match(stderr, /no darwin_arm64 build; using darwin_amd64.*Rosetta/);
+    assert.equal(receipt().platform, 'darwin_amd64');
 
-  const sums = new Map(
-    ['darwin_amd64', 'darwin_arm64', 'linux_amd64'].map((each) => [`terraform_1.0.2_${each}.zip`, '']),
-  );
-  const release = { tool: terraform, version: '1.0.2', sums };
-  assert.equal(chooseBuild(release, { os: 'darwin', arch: 'arm64' }).platform.arch, 'arm64');
-  assert.throws(() => chooseBuild(release, { os: 'linux', arch: 'arm64' }), { code: 'no-build' });
-});
+    const sums = new Map(
+      ['darwin_amd64', 'darwin_arm64', 'linux_amd64'].map((each) => [`terraform_1.0.2_${each}.zip`, '']),
+    );
+    const release = { tool: terraform, version: '1.0.2', sums };
+    assert.equal(chooseBuild(release, { os: 'darwin', arch: 'arm64' }).platform.arch, 'arm64');
+    assert.throws(() => chooseBuild(release, { os: 'linux', arch: 'arm64' }), { code: 'no-build' });
+  },
+);
 
 test('a mirror may carry only one of the formats that the sums list', async (t) => {
   const { mirror, release, install, receipt } = await installing(t, {

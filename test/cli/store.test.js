@@ -10,9 +10,9 @@ import { removeVersion } from '../../dist/store/remove.js';
 import { terraform } from '../../dist/tools/index.js';
 import { bulkyStandIn, contextIn, installing, storeFiles } from '../support/installing.js';
 import { needs, systemProgram } from '../support/optional.js';
-import { cli, failed, sandbox, standIn, succeeded, until } from '../support/sandbox.js';
+import { failed, sandbox, standIn, succeeded, TFX, until } from '../support/sandbox.js';
 
-const INSTALL = [cli, 'install', 'terraform', '1.5.7'];
+const INSTALL = ['install', 'terraform', '1.5.7'];
 const INSTALLED = ['terraform/1.5.7', 'terraform/1.5.7/receipt.json', 'terraform/1.5.7/terraform'];
 const bulky = (bytes) => ({
   terraform: [{ version: '1.5.7', content: bulkyStandIn('terraform', '1.5.7', bytes) }],
@@ -54,7 +54,7 @@ test('after kill -9 at any step, the next run succeeds and clears what was left'
     }
   };
   for (const step of [/\.lock$/, /staged$/, /\.zip$/, /staged\/terraform$/]) {
-    const { child, done } = box.start(process.execPath, INSTALL);
+    const { child, done } = box.startTfx(INSTALL);
     await until(() => holds(step) || child.exitCode !== null, String(step));
     child.kill('SIGKILL');
     await done;
@@ -69,7 +69,7 @@ test('a holder that stops beating is passed by, and still succeeds when it wakes
   const { mirror, box, install } = await installing(t);
   let release;
   mirror.intercept = (_request, _response, serve) => (release = serve);
-  const { child, done } = box.start(process.execPath, INSTALL);
+  const { child, done } = box.startTfx(INSTALL);
   t.after(() => child.kill('SIGKILL'));
   await until(() => release, 'the first request');
   child.kill('SIGSTOP');
@@ -113,7 +113,7 @@ for (const [step, releases, path] of [
   test(`a write that fails while ${step} names the path, is not retried, and leaves nothing`, async (t) => {
     const { mirror, box } = await installing(t, releases);
     const [[tool, [{ version }]]] = Object.entries(releases);
-    const command = [process.execPath, cli, 'install', tool, version];
+    const command = [...TFX, 'install', tool, version];
     const result = await box.run('sh', ['-c', 'ulimit -f 256 && exec "$@"', 'sh', ...command]);
     failed(result, /Cannot write .*: the file is larger than this system allows/);
     assert.match(result.stderr, path);
@@ -133,21 +133,18 @@ test(
     mirror.requests.length = 0;
     succeeded(await box.run('chmod', ['-R', 'a-w', box.tfxHome]));
     try {
-      succeeded(await runAsOwner(box, process.execPath, ...INSTALL));
+      succeeded(await runAsOwner(box, ...TFX, ...INSTALL));
       const { stdout, stderr } = succeeded(await runAsOwner(box, join(box.shims, 'terraform'), 'plan'));
       assert.deepEqual({ stdout, stderr }, { stdout: 'terraform 1.5.7 plan\n', stderr: '' });
       for (const args of [
         ['install', 'terraform', '1.9.8'],
         ['uninstall', 'terraform', '1.5.7'],
       ]) {
-        const { stderr } = failed(await runAsOwner(box, process.execPath, cli, ...args), /permission denied/);
+        const { stderr } = failed(await runAsOwner(box, ...TFX, ...args), /permission denied/);
         assert.ok(stderr.includes(dirname(directory)), stderr);
       }
       assert.deepEqual(mirror.requests, []);
-      assert.match(
-        succeeded(await runAsOwner(box, process.execPath, cli, 'list-remote', 'terraform')).stdout,
-        /1\.9\.8/,
-      );
+      assert.match(succeeded(await runAsOwner(box, ...TFX, 'list-remote', 'terraform')).stdout, /1\.9\.8/);
     } finally {
       await box.run('chmod', ['-R', 'u+w', box.tfxHome]);
     }

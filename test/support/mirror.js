@@ -10,7 +10,8 @@ import { pathToFileURL } from 'node:url';
 import { makeIndex, makeRelease, makeSigner } from './releases.js';
 import { writeFiles } from './sandbox.js';
 
-const TOOLS = ['terraform', 'tofu', 'terragrunt'];
+const SIGNED_TOOLS = ['terraform', 'tofu', 'terragrunt'];
+const TOOLS = [...SIGNED_TOOLS, 'terramate', 'atmos', 'tflint'];
 
 /** A server on loopback that ends with the test. `tls` is `{ key, cert }`. */
 export async function startServer(t, handler, tls) {
@@ -49,7 +50,7 @@ export async function startMirror(t, releases = {}, { tls } = {}) {
   };
   const { url, stop } = await startServer(t, handle, tls);
   const keyFile = join(directory, 'test-key.asc');
-  const keyEnv = Object.fromEntries(TOOLS.map((tool) => [`TFX_${tool.toUpperCase()}_KEY`, keyFile]));
+  const keyEnv = Object.fromEntries(SIGNED_TOOLS.map((tool) => [`TFX_${tool.toUpperCase()}_KEY`, keyFile]));
 
   const mirror = {
     ...{ url, stop, directory, signer, keyFile },
@@ -60,7 +61,7 @@ export async function startMirror(t, releases = {}, { tls } = {}) {
     requests: [],
     /** Those of them that were for a build. */
     downloads: () =>
-      mirror.requests.filter((path) => /_[a-z]+_[a-z\d]+(\.exe)?(\.zip|\.tar\.gz)?$/.test(path)),
+      mirror.requests.filter((path) => /_[a-z]+_(x86_64|[a-z\d]+)(\.exe)?(\.zip|\.tar\.gz)?$/.test(path)),
     /** Set it to `(request, response, serve) => ...` to stand between the client and the files. */
     intercept: undefined,
     /** The paths of a release's `sums`, `signatures` and `archives`, from the mirror's top. */

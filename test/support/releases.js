@@ -74,11 +74,32 @@ const VENDORS = {
     formats: [isBefore(version, '1.6.3') ? '.zip' : '.tar.gz'],
   }),
   terragrunt: (version) => ({
-    directory: `v${version}`,
+    directory: /^\d/.test(version) ? `v${version}` : version,
     sums: 'SHA256SUMS',
-    signatures: isBefore(version, '0.98.0') ? [] : ['.gpgsig'],
+    signatures: isBefore(version, '0.98.0') || /^alpha-?2025/.test(version) ? [] : ['.gpgsig'],
     stem: (platform) => `terragrunt_${platform}${platform.startsWith('windows') ? '.exe' : ''}`,
     formats: [isBefore(version, '0.93.6') ? '' : '.tar.gz'],
+  }),
+  terramate: (version) => ({
+    directory: `v${version}`,
+    sums: 'checksums.txt',
+    signatures: [],
+    stem: (platform) => `terramate_${version}_${platform.replace('amd64', 'x86_64')}`,
+    formats: ['.tar.gz'],
+  }),
+  atmos: (version) => ({
+    directory: `v${version}`,
+    sums: `atmos_${version}_SHA256SUMS`,
+    signatures: [],
+    stem: (platform) => `atmos_${version}_${platform}${platform.startsWith('windows') ? '.exe' : ''}`,
+    formats: [''],
+  }),
+  tflint: (version) => ({
+    directory: `v${version}`,
+    sums: 'checksums.txt',
+    signatures: [],
+    stem: (platform) => `tflint_${platform}`,
+    formats: ['.zip'],
   }),
 };
 

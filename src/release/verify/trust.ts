@@ -4,14 +4,14 @@ import { dirname, join, resolve } from 'node:path';
 import { fileError, TfxError } from '../../errors.js';
 import { readSetting } from '../../config/settings.js';
 import type { Context } from '../../base/context.js';
-import { packageFile } from '../../base/own-files.js';
+import { readOwnFile } from '../../base/own-files.js';
 import { writeAtomically } from '../../base/write-file.js';
-import type { Tool } from '../../tools/index.js';
+import type { Tool, VendorKey } from '../../tools/tool.js';
 import { fetchDocument, MIB } from '../../net/http.js';
 import type { Document } from '../../net/http.js';
 import { fingerprintOf, issuersOf, parseKeys, verifySignature } from './signature.js';
 import type { Key, Verdict } from './signature.js';
-import type { ReleaseSource } from '../source.js';
+import type { Release } from '../release.js';
 import { publicUrl } from '../../net/urls.js';
 
 export interface Signer {
@@ -42,50 +42,61 @@ async function chosenKeys(context: Context, tool: Tool): Promise<Key[] | undefin
 
 /** tenv's variable for a copy of the vendor's key: a file, or a URL. */
 function peerKey({ env }: Context, tool: Tool): { path?: string; url?: URL } {
-  const { keyVariable } = tool.releases.peer;
+  const keyVariable = tool.releases.peer?.keyVariable;
   const value = (keyVariable && env[keyVariable]?.trim()) || undefined;
   return value && /^https?:/i.test(value) && URL.canParse(value) ? { url: new URL(value) } : { path: value };
 }
 
-async function vendorKeysIn(tool: Tool, file: Buffer): Promise<Key[]> {
-  return (await parseKeys(file)).filter((key) => fingerprintOf(key) === tool.releases.key.fingerprint);
+async function copiesIn({ fingerprint }: VendorKey, file: Buffer): Promise<Key[]> {
+  return (await parseKeys(file)).filter((key) => fingerprintOf(key) === fingerprint);
 }
 
-function cacheFile({ paths }: Context, tool: Tool): string {
-  return join(paths.cache, 'keys', `${tool.releases.key.fingerprint}.asc`);
+function cacheFile({ paths }: Context, { fingerprint }: VendorKey): string {
+  return join(paths.cache, 'keys', `${fingerprint}.asc`);
 }
 
 /** The keys that need no download. A file named for tenv joins the vendor's key, of which it is often an old copy. */
-async function keysAtHand(context: Context, tool: Tool): Promise<Key[]> {
-  const bundled = (tool.releases.key.bundled ?? []).map((name) => packageFile('keys', name));
-  const files = [...bundled, cacheFile(context, tool)].map((path) => readFile(path, 'utf8').catch(() => ''));
-  const copies = await vendorKeysIn(tool, Buffer.from((await Promise.all(files)).join('\n')));
+async function keysAtHand(context: Context, tool: Tool, key: VendorKey): Promise<Key[]> {
+  const bundled = (key.bundled ?? []).map((name) => readOwnFile(`keys/${name}`));
+  const cached = await readFile(cacheFile(context, key), 'utf8').catch(() => '');
+  const copies = await copiesIn(key, Buffer.from([...bundled, cached].join('\n')));
   const { path } = peerKey(context, tool);
   return path ? [...copies, ...(await readKeyFile(context, resolve(context.cwd, path)))] : copies;
+}
+
+/** The user's own places come first, then the release's directory, and the vendor's addresses last. */
+function keySources(context: Context, { tool, version, source }: Release, key: VendorKey): URL[] {
+  const inRelease = key.releaseFile && source.fileUrl(version, key.releaseFile);
+  const published = key.urls.map((url) => new URL(url));
+  return [peerKey(context, tool).url, ...source.keyUrls, inRelease, ...published].filter(
+    (url) => url instanceof URL,
+  );
 }
 
 /** Tries fresh copies of the vendor's key. Only one that has verified a release is cached. */
 async function verifyWithFetchedKey(
   context: Context,
-  tool: Tool,
-  source: ReleaseSource,
+  release: Release,
+  key: VendorKey,
   check: (keys: Key[]) => Promise<Verdict>,
 ): Promise<{ verdict?: Verdict; problems: string[] }> {
   const problems: string[] = [];
   let verdict: Verdict | undefined;
-  const { url: named } = peerKey(context, tool);
-  for (const url of named ? [named, ...source.keyUrls] : source.keyUrls) {
+  for (const url of keySources(context, release, key)) {
     try {
-      const { bytes } = await fetchDocument(context, url, { authorize: source.authorize, maxBytes: MIB });
-      const keys = await vendorKeysIn(tool, bytes);
+      const { bytes } = await fetchDocument(context, url, {
+        authorize: release.source.authorize,
+        maxBytes: MIB,
+      });
+      const keys = await copiesIn(key, bytes);
       if (keys.length > 0) verdict = await check(keys);
-      else problems.push(`${publicUrl(url)} does not hold the key ${tool.releases.key.fingerprint}.`);
+      else problems.push(`${publicUrl(url)} does not hold the key ${key.fingerprint}.`);
     } catch (error) {
       if (!(error instanceof TfxError)) throw error;
       problems.push(error.message);
     }
     if (verdict?.ok) {
-      const path = cacheFile(context, tool);
+      const path = cacheFile(context, key);
       const earlier = await readFile(path, 'utf8').catch(() => '');
       await writeAtomically(path, `${verdict.key.armor()}\n${earlier}`).catch(() => {});
       break;
@@ -96,7 +107,7 @@ async function verifyWithFetchedKey(
 
 /** A mirror that was filled before a key was revoked still holds that key's signatures. */
 async function refuseRevoked({ releases }: Tool, signature: Document): Promise<void> {
-  const { owner, revoked = [] } = releases.key;
+  const { owner, revoked = [] } = releases.key ?? {};
   const issuer = (await issuersOf(signature.bytes)).find((id) => revoked.some((key) => key.endsWith(id)));
   if (!issuer) return;
   const message = `The signature ${publicUrl(signature.url)} is not valid: it was made by the key ${issuer}, which ${owner} revoked.`;
@@ -105,26 +116,26 @@ async function refuseRevoked({ releases }: Tool, signature: Document): Promise<v
   });
 }
 
-/** Throws unless a trusted key signed `checksums`. */
+/** Throws unless a trusted key signed the release's checksums. */
 export async function requireTrustedSignature(
   context: Context,
-  tool: Tool,
-  source: ReleaseSource,
-  checksums: Document,
+  release: Release,
   signature: Document,
 ): Promise<Signer> {
+  const { tool, checksums } = release;
   await refuseRevoked(tool, signature);
   const check = (keys: Key[]): Promise<Verdict> => verifySignature(checksums.bytes, signature.bytes, keys);
   const chosen = await chosenKeys(context, tool);
-  const keys = chosen ?? (await keysAtHand(context, tool));
+  const vendorKey = chosen ? undefined : tool.releases.key;
+  const keys = vendorKey ? await keysAtHand(context, tool, vendorKey) : (chosen ?? []);
   let verdict = await check(keys);
   let problems: string[] = [];
   const keyVariable = `TFX_${tool.name.toUpperCase()}_KEY`;
-  if (!verdict.ok && verdict.wantsKey && !chosen) {
-    const fetched = await verifyWithFetchedKey(context, tool, source, check);
+  if (!verdict.ok && verdict.wantsKey && vendorKey) {
+    const fetched = await verifyWithFetchedKey(context, release, vendorKey, check);
     problems = fetched.problems;
     if (!fetched.verdict && keys.length === 0) {
-      const message = `Cannot check the signature without ${tool.releases.key.owner}'s key.`;
+      const message = `Cannot check the signature without ${vendorKey.owner}'s key.`;
       throw new TfxError('key-unavailable', [message, ...problems].join('\n  '), {
         hint: `Put the key beside the mirror's index as key.asc, or name its file in ${keyVariable}.`,
       });

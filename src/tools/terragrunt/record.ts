@@ -1,5 +1,7 @@
+import { onGitHub } from '../tool.js';
 import type { Tool } from '../tool.js';
-import { CONFIG_VARIABLES, terragruntRequirements, usesTerragrunt } from './unit.js';
+import { CONFIG_VARIABLES } from './environment.js';
+import { terragruntRequirements, usesTerragrunt } from './estate.js';
 
 export const terragrunt: Tool = {
   name: 'terragrunt',
@@ -20,12 +22,7 @@ export const terragrunt: Tool = {
   configOption: { flags: ['config', 'terragrunt-config'], variables: CONFIG_VARIABLES },
   runsEngines: true,
   releases: {
-    index: 'https://api.github.com/repos/gruntwork-io/terragrunt/releases',
-    downloads: 'https://github.com/gruntwork-io/terragrunt/releases/download/',
-    repository: 'gruntwork-io/terragrunt',
-    mirrorDirectory: '',
-    indexName: 'api.json',
-    directoryPrefix: 'v',
+    ...onGitHub('gruntwork-io/terragrunt'),
     oldest: '0.18.1',
     checksumsName: () => 'SHA256SUMS',
     buildNames(_version, { os, arch }) {
@@ -33,12 +30,14 @@ export const terragrunt: Tool = {
       return [`${program}.tar.gz`, `${program}.zip`, program];
     },
     unversionedNames: true,
-    signatureSuffixes: ['.gpgsig'],
     signedFrom: '0.98.0',
+    // The day on which the key was made.
+    datedTagsSignedFrom: '2026011200',
     key: {
       owner: 'Gruntwork',
       fingerprint: '68C80F86DF98E710C0F22E2E577774ACA847CC49',
-      url: 'https://gruntwork.io/.well-known/pgp-key.txt',
+      urls: ['https://gruntwork.io/.well-known/pgp-key.txt'],
+      releaseFile: 'terragrunt-signing-key.asc',
     },
     peer: { prefix: 'TG_' },
   },

@@ -1,0 +1,96 @@
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
+import type * as Yaml from 'yaml';
+import { TfxError } from '../errors.js';
+import { directoriesUpFrom, isRepositoryTop } from '../base/directories.js';
+import type { Recorder } from '../base/recorder.js';
+import { lineFinder, textOf } from '../base/text.js';
+import { requirementsFrom } from './own-constraint.js';
+import type { OwnConstraint } from './own-constraint.js';
+import { onGitHub } from './tool.js';
+import type { Tool } from './tool.js';
+import { constraintFromText } from './written-constraint.js';
+
+const CONFIG_FILES = ['atmos.yaml', 'atmos.yml'];
+
+/** The resolver cannot await an import, and no other tool's shim should pay for this one. */
+function loadYaml(): typeof Yaml {
+  try {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    return require('yaml') as typeof Yaml;
+  } catch {
+    // Only the bundles have `require`.
+    return createRequire(import.meta.filename)('yaml') as typeof Yaml;
+  }
+}
+
+/** The files that Atmos merges, the strongest first. */
+function configFiles(recorder: Recorder, directory: string): string[] {
+  const fileIn = (each: string | undefined): string | undefined =>
+    each && CONFIG_FILES.map((name) => join(each, name)).find((path) => recorder.kind(path) === 'file');
+  const named = recorder.variable('ATMOS_CLI_CONFIG_PATH');
+  const above = directoriesUpFrom(directory);
+  const directories = named
+    ? [resolve(directory, named), directory]
+    : fileIn(directory)
+      ? [directory]
+      : [above.find((each) => isRepositoryTop(recorder, each)), above.find(fileIn)];
+  return [...new Set(directories)].flatMap((each) => fileIn(each) ?? []);
+}
+
+/** `require` and `enforcement` under `version.constraint`, where the file has them. */
+function settingsIn(recorder: Recorder, file: string): { required?: OwnConstraint; enforcement?: string } {
+  const bytes = recorder.readIfMentions(file, ['constraint']);
+  if (!bytes) return {};
+  const text = textOf(bytes, file);
+  const lineAt = lineFinder(text);
+  const { isAlias, isScalar, parseDocument } = loadYaml();
+  // Comparing each key with all others takes quadratic time.
+  const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  const [error] = document.errors;
+  if (error) {
+    const message = `This file cannot be read (${error.message}), so its version constraint is missed.`;
+    throw new TfxError('module-unreadable', message, { file, line: lineAt(error.pos[0]) });
+  }
+  const [required, enforcement] = ['require', 'enforcement'].map((key) => {
+    const node = document.getIn(['version', 'constraint', key], true);
+    const target = isAlias(node) ? node.resolve(document) : node;
+    return isScalar<string>(target) && target.value ? target : undefined;
+  });
+  if (!required) return { enforcement: enforcement?.value };
+  const [start, end] = required.range!;
+  const place = { file, line: lineAt(start) };
+  const found = constraintFromText('version.constraint.require', required.value, place, { start, end });
+  return { required: found, enforcement: enforcement?.value };
+}
+
+/** Only a fatal constraint makes Atmos refuse to run. */
+function requiredVersion(recorder: Recorder, directory: string): OwnConstraint | undefined {
+  const settings = configFiles(recorder, directory).map((file) => settingsIn(recorder, file));
+  const enforcement =
+    recorder.variable('ATMOS_VERSION_ENFORCEMENT') ?? settings.find((each) => each.enforcement)?.enforcement;
+  return (enforcement ?? 'fatal') === 'fatal' ? settings.find((each) => each.required)?.required : undefined;
+}
+
+export const atmos: Tool = {
+  name: 'atmos',
+  title: 'Atmos',
+  aliases: ['at'],
+  versionFile: '.atmos-version',
+  pluginNames: ['atmos', 'cloudposse/atmos'],
+  peerVersionVariables: ['ATMOS_VERSION'],
+  peerDefaultVariables: ['ATMOS_DEFAULT_VERSION'],
+  banner: /\bAtmos v?(\S+) on /,
+  ownRequirements: (recorder, directory) => requirementsFrom(() => requiredVersion(recorder, directory)),
+  directoryOption: { flags: ['chdir', 'C'], variables: ['ATMOS_CHDIR'] },
+  releases: {
+    ...onGitHub('cloudposse/atmos'),
+    // Most earlier tags lack the `v`.
+    oldest: '1.3.1',
+    checksumsName: (version) => `atmos_${version}_SHA256SUMS`,
+    buildNames: (version, { os, arch }) => [
+      `atmos_${version}_${os}_${arch}${os === 'windows' ? '.exe' : ''}`,
+    ],
+    peer: { prefix: 'ATMOS_' },
+  },
+};
