@@ -12,3 +12,10 @@
       | (^|/)\.(tfswitchrc|tool-versions|tfx\.json)
       | (^|/)\.?mise([./].*)?\.toml
     )$
+- id: tfx-lock
+  name: tfx lock
+  description: Fails if a lock file lacks the hashes of a platform.
+  entry: tfx lock --recursive --check
+  language: node
+  pass_filenames: false
+  files: (^|/)\.(terraform\.lock\.hcl|tfx\.json)$

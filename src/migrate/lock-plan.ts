@@ -1,21 +1,25 @@
-import { join } from 'node:path';
-import { findingFrom, TfxError, warning } from '../errors.js';
+import { dirname } from 'node:path';
+import { errorCode, findingFrom, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
-import { LOCK_FILE, lockedEngine } from '../project/lockfile/engine.js';
+import { lockedEngine } from '../project/lockfile/engine.js';
 import type { FileEdit } from '../project/pins/edits.js';
+import { FetchError } from '../net/http.js';
 import { isOffline } from '../config/settings.js';
+import { editablePath } from '../base/project-files.js';
 import type { Context } from '../base/context.js';
 import type { Engine } from '../tools/index.js';
-import { readRegistryConfig } from '../providers/cli-config.js';
+import { DIRECT, methodsFor, readCliConfig } from '../providers/cli-config.js';
 import { isRebuilt } from '../tools/engine-traits.js';
-import { HashSource } from '../providers/hashes.js';
-import type { Platforms } from '../providers/hashes.js';
-import { addressOf, MAX_LOCK_BYTES, parseLock } from '../project/lockfile/parse.js';
-import type { LockFile } from '../project/lockfile/parse.js';
+import { findOffer, hashOffer, signedHashes } from '../providers/hashes.js';
+import type { Offer } from '../providers/hashes.js';
+import { platformsFor } from '../providers/platforms.js';
+import type { Platforms } from '../providers/platforms.js';
+import { readLockFile } from '../project/lockfile/locked-root.js';
+import { addressOf } from '../project/lockfile/parse.js';
+import type { LockEntry, LockFile } from '../project/lockfile/parse.js';
 import { needsHashes, planMoves } from './lock-moves.js';
 import type { Move, Source } from './lock-moves.js';
 import { rewriteLock } from './lock-rewrite.js';
-import { Registry } from '../providers/registry.js';
 
 export interface LockPlan {
   lock: LockFile;
@@ -35,15 +39,15 @@ export interface ProviderChange {
 
 /** Undefined where the directory has no lock file. */
 export function planLock(
-  { recorder }: Context,
+  context: Context,
   directory: string,
   target: Engine,
   sources: readonly Source[],
 ): LockPlan | undefined {
-  const path = join(directory, LOCK_FILE);
-  const bytes = recorder.read(path, MAX_LOCK_BYTES);
-  if (!bytes) return undefined;
-  const lock = parseLock(path, bytes);
+  const { recorder } = context;
+  const lock = readLockFile(recorder, directory);
+  if (!lock) return undefined;
+  editablePath(context, lock.path);
   const isMigrated = lockedEngine(recorder, directory) === target;
   const moves = planMoves(lock, target, sources, isMigrated);
   return { lock, moves, isSettled: isMigrated && moves.every(({ action }) => action === 'kept') };
@@ -66,6 +70,56 @@ export function providerChanges(plan: LockPlan | undefined, target: Engine): Pro
   }));
 }
 
+function warnOfMirror(context: Context, target: Engine, entry: LockEntry): void {
+  const methods = methodsFor(readCliConfig(context, target), { ...entry, host: target.registryHost });
+  const mirror = methods.find(({ kind }) => kind !== 'direct');
+  const message = `A provider mirror is keyed by host, so fill it for ${target.registryHost} too. If you refile the old packages there, use --keep-hashes.`;
+  if (mirror) context.report.warn(warning('provider-mirror', message, mirror));
+}
+
+/** A mirror is often filled only after the move. The target's registry has the hashes that it will serve. */
+async function offerFor(
+  context: Context,
+  target: Engine,
+  entry: LockEntry,
+  directory: string,
+  chosen: Platforms,
+): Promise<Offer> {
+  const config = readCliConfig(context, target);
+  const provider = { ...entry, host: target.registryHost };
+  const methods = methodsFor(config, provider).filter(({ kind }) => kind !== 'oci_mirror');
+  const search = { config, methods, directory, platforms: platformsFor(context, directory, chosen) };
+  const offer = await findOffer(context, search, provider).catch((error: unknown) => {
+    warnOfMirror(context, target, entry);
+    if (errorCode(error) !== 'provider-missing') throw error;
+    return findOffer(context, { ...search, methods: [DIRECT] }, provider);
+  });
+  if (offer.releases[0]!.signed) warnOfMirror(context, target, entry);
+  return offer;
+}
+
+/** `hashes` is absent where the old ones hold. `differs`: the old entry trusted packages that the target lacks. */
+async function hashesFor(
+  { hashes: old }: LockEntry,
+  offer: Offer,
+): Promise<{ hashes?: string[]; differs: boolean }> {
+  const signed = signedHashes(offer);
+  const allStillSigned = old.every((hash) => !signed || !hash.startsWith('zh:') || signed.all.includes(hash));
+  const isIdentical = signed && allStillSigned && signed.all.every((hash) => old.includes(hash));
+  const mayLackPlatforms =
+    offer.required && old.filter((hash) => hash.startsWith('h1:')).length < offer.byPlatform.size;
+  if (isIdentical && !mayLackPlatforms) return { differs: false };
+
+  const packages = await hashOffer(offer);
+  const listed = offer.releases.flatMap((release) => (release.signed ? [...release.listed.values()] : []));
+  const unpacked = [...listed, ...packages].flatMap(({ h1 }) => h1 ?? []);
+  // Unrelated providers share the hash of a manifest, so only that of a package is evidence.
+  const zips = [...(signed?.zips ?? []), ...packages.flatMap(({ zh }) => zh ?? [])];
+  const isSameBuild = allStillSigned && [...zips, ...unpacked].some((hash) => old.includes(hash));
+  const hashes = [...(signed?.all ?? []), ...unpacked, ...(isSameBuild ? old : [])];
+  return { hashes, differs: !isSameBuild && old.length > 0 };
+}
+
 /** Settles the `hashes` of each move. Returns what it has to say about each plan; an error means that it failed. */
 export async function settleHashes(
   context: Context,
@@ -81,38 +135,41 @@ export async function settleHashes(
       said: findings.get(plan)!,
     })),
   );
-  if (keepHashes || jobs.length === 0) return findings;
+  if (keepHashes) return findings;
   if (isOffline(context)) {
-    for (const { move } of jobs) if (isRebuilt(move.entry.name)) move.hashes = [];
+    for (const { move } of jobs) {
+      warnOfMirror(context, target, move.entry);
+      if (isRebuilt(move.entry.name)) move.hashes = [];
+    }
     return findings;
   }
 
-  const config = readRegistryConfig(context, target);
-  if (config.mirror) {
-    const message = `A provider mirror is keyed by host, so fill it for ${target.registryHost} too. If you refile the old packages there, use --keep-hashes.`;
-    context.report.warn(warning('provider-mirror', message, config.mirror));
-  }
-  const source = new HashSource(context, new Registry(context, target, config), platforms);
   const forEachJob = async (work: (job: (typeof jobs)[number]) => Promise<void>): Promise<boolean> => {
     const outcomes = await Promise.allSettled(jobs.map(work));
     outcomes.forEach((outcome, index) => {
       if (outcome.status === 'fulfilled') return;
-      const error: unknown = outcome.reason;
-      if (!(error instanceof TfxError)) throw error;
+      const finding = findingFrom(outcome.reason, 'error');
+      if (outcome.reason instanceof FetchError)
+        finding.message += ' --offline and --keep-hashes need no registry.';
       const { place, said } = jobs[index]!;
       // A server that is down is no fault of any one line, and is reported once.
-      said.push({ ...findingFrom(error, 'error'), ...(error.code.endsWith('-missing') && place) });
+      said.push({ ...finding, ...(finding.code.endsWith('-missing') && place) });
     });
     return outcomes.every(({ status }) => status === 'fulfilled');
   };
-  // Every version is confirmed first, so that a missing one costs no download.
-  if (!(await forEachJob(({ move }) => source.confirm(move.entry)))) return findings;
+  // Every version is found first, so that a missing one costs no download.
+  const offers = new Map<Move, Offer>();
+  const areFound = await forEachJob(async ({ move, place }) => {
+    offers.set(move, await offerFor(context, target, move.entry, dirname(place.file), platforms));
+  });
+  if (!areFound) return findings;
   await forEachJob(async ({ move, place, said }) => {
     const { name, version } = move.entry;
-    const { hashes, differs } = await source.hashesFor(move.entry);
+    const offer = offers.get(move)!;
+    const { hashes, differs } = await hashesFor(move.entry, offer);
     move.hashes = hashes;
     if (!differs || isRebuilt(name)) return;
-    const message = `The packages of ${name} ${version} on ${target.registryHost} differ from those that the lock file trusted. Both registries usually serve a third party's own build, so ask its publisher why.`;
+    const message = `The packages of ${name} ${version} on ${offer.releases[0]!.origin} differ from those that the lock file trusted. Both registries usually serve a third party's own build, so ask its publisher why.`;
     said.push(warning('provider-differs', message, place));
   });
   return findings;

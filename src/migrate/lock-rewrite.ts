@@ -3,9 +3,9 @@
 import type { Span } from '../hcl/syntax.js';
 import { LOCK_HEADER } from '../project/lockfile/engine.js';
 import { lineEndOf } from '../base/text.js';
-import { compareBytes } from '../base/recorder.js';
+import { hashLines } from '../project/lockfile/format.js';
 import type { Engine } from '../tools/index.js';
-import { addressOf } from '../project/lockfile/parse.js';
+import { addressOf, compareAddresses } from '../project/lockfile/parse.js';
 import type { LockEntry, LockFile } from '../project/lockfile/parse.js';
 import type { Move } from './lock-moves.js';
 import { replaceSpans } from '../hcl/text-edit.js';
@@ -59,7 +59,7 @@ function commentsIn(text: string, span: Span, strings: Span[]): string[] {
 function withHashes(text: string, entry: LockEntry, hashes: string[], lineEnd: string): string {
   const { start, end, hashList } = entry;
   const comments = hashList ? commentsIn(text, hashList, hashList.items) : [];
-  const items = [...comments, ...[...new Set(hashes)].sort(compareBytes).map((hash) => `"${hash}",`)];
+  const items = [...comments, ...hashLines(hashes)];
   const lines = hashes.length > 0 ? ['hashes = [', ...items.map((item) => `  ${item}`), ']'] : comments;
   const argument = lines.join(`${lineEnd}  `);
   if (hashList) {
@@ -74,11 +74,6 @@ function withHashes(text: string, entry: LockEntry, hashes: string[], lineEnd: s
     .trimEnd()
     .replace(/\{[ \t]*(?=version)/, `{${lineEnd}  `);
   return `${opened}${lineEnd}  ${argument}${lineEnd}}`;
-}
-
-/** Field by field, so that `acme/a` comes before `acme-x/a`. */
-function compareAddresses(a: Chunk, b: Chunk): number {
-  return compareBytes(a.address.replaceAll('/', '\0'), b.address.replaceAll('/', '\0'));
 }
 
 export function rewriteLock(lock: LockFile, target: Engine, moves: readonly Move[]): Buffer {
@@ -111,7 +106,10 @@ export function rewriteLock(lock: LockFile, target: Engine, moves: readonly Move
     );
   }
 
-  const ordered = changes.length > 0 ? [...byAddress.values()].sort(compareAddresses) : chunks;
+  const ordered =
+    changes.length > 0
+      ? [...byAddress.values()].sort((a, b) => compareAddresses(a.address, b.address))
+      : chunks;
   const tail = gaps.pop()!;
   const gapBefore = (index: number): string => gaps[index] ?? lineEnd + lineEnd;
   const spareComments = gaps.slice(ordered.length).map((gap) => gap.trimEnd());

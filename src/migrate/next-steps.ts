@@ -8,7 +8,12 @@ import { shellQuote } from '../base/shell-quote.js';
 import { otherEngine, terragrunt } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
 import { traitsOf } from '../tools/engine-traits.js';
-import type { Platforms } from '../providers/hashes.js';
+import { publicUrl } from '../net/urls.js';
+import { addressOf } from '../project/lockfile/parse.js';
+import { methodsFor, readCliConfig } from '../providers/cli-config.js';
+import type { InstallationMethod } from '../providers/cli-config.js';
+import { platformsFor } from '../providers/platforms.js';
+import type { Platforms } from '../providers/platforms.js';
 import type { RootPlan } from './root-plan.js';
 
 /** Without a lock file, the sources are all that there is to go by. */
@@ -35,13 +40,42 @@ function withLockAside(lockWord: string, commands: string[]): string {
   return ['(', ...lines.map((line) => `  ${line}`), ')'].join('\n');
 }
 
-/** For a POSIX shell in `cwd`, in the order in which they must run. */
-export function nextSteps(
-  { recorder, cwd }: Context,
-  plan: RootPlan,
+function mirrorFlag({ kind, location }: InstallationMethod): string[] {
+  if (kind === 'filesystem_mirror') return [`-fs-mirror=${shellQuote(location)}`];
+  return kind === 'network_mirror' && URL.canParse(location)
+    ? [`-net-mirror=${shellQuote(publicUrl(location))}`]
+    : [];
+}
+
+/** `providers lock` ignores the mirrors of the CLI configuration, and takes only one source at a time. */
+function lockArguments(
+  context: Context,
+  { lock, directory }: RootPlan,
   target: Engine,
-  platforms: Platforms,
+  chosen: Platforms,
 ): string[] {
+  const moves = lock?.moves ?? [];
+  if (!moves.some(({ hashes }) => hashes?.length === 0)) return [];
+  const config = readCliConfig(context, target);
+  const providers = moves.map(({ entry, hashes }) => {
+    const provider = { host: target.registryHost, name: entry.name };
+    const [flag] = methodsFor(config, provider).slice(0, 1).flatMap(mirrorFlag);
+    return { address: addressOf(provider), flag, isDropped: hashes?.length === 0 };
+  });
+  const dropped = providers.filter(({ isDropped }) => isDropped);
+  const platforms = platformsFor(context, directory, chosen).names.map((name) => `-platform=${name}`);
+  const isOneSource = providers.every(({ flag }) => flag === dropped[0]!.flag);
+  return [...new Set(dropped.map(({ flag }) => flag))].map((flag) => {
+    const addresses = isOneSource
+      ? []
+      : dropped.filter((it) => it.flag === flag).map(({ address }) => address);
+    return ['providers', 'lock', ...(flag ? [flag] : []), ...platforms, ...addresses].join(' ');
+  });
+}
+
+/** For a POSIX shell in `cwd`, in the order in which they must run. */
+export function nextSteps(context: Context, plan: RootPlan, target: Engine, platforms: Platforms): string[] {
+  const { recorder, cwd } = context;
   const pathWord = (path: string): string => shellQuote(displayPath(path, cwd).replace(/^-/, './-'));
   const isUnit = readTerragruntUnit(recorder, plan.directory) !== undefined;
   const run = (args: string): string => {
@@ -64,9 +98,5 @@ export function nextSteps(
     plan.lock && leaving.length > 0
       ? [withLockAside(pathWord(join(plan.directory, LOCK_FILE)), replacements)]
       : replacements;
-  commands.push(run('init'));
-  if (plan.lock?.moves.some(({ hashes }) => hashes?.length === 0)) {
-    commands.push(run(`providers lock ${platforms.names.map((name) => `-platform=${name}`).join(' ')}`));
-  }
-  return commands;
+  return [...commands, ...['init', ...lockArguments(context, plan, target, platforms)].map(run)];
 }

@@ -12,7 +12,7 @@ import type { TreeModule } from '../project/module/tree.js';
 import { providerUses } from '../project/module/provider-uses.js';
 import type { ProviderUse } from '../project/module/provider-uses.js';
 import { orWarn, readSource } from '../tools/source-file.js';
-import { TERRAGRUNT_FILES } from '../tools/terragrunt/functions.js';
+import { UNIT_FILES } from '../tools/terragrunt/layout.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 import type { Recorder } from '../base/recorder.js';
 import { tofu } from '../tools/index.js';
@@ -43,7 +43,7 @@ function lastWorkingCopy(recorder: Recorder, unit: string, name: string): string
 function findCode(recorder: Recorder, root: string): RootCode {
   const own = { directory: root, downloaded: false };
   const warnings: Finding[] = [];
-  const name = TERRAGRUNT_FILES.find((it) => recorder.kind(join(root, it)) === 'file');
+  const name = UNIT_FILES.find((it) => recorder.kind(join(root, it)) === 'file');
   const file = name && orWarn(warnings, () => readSource(recorder, join(root, name)));
   if (!name || !file) return { tops: [own], warnings };
   const [source] = file.body.blocks('terraform').flatMap(({ body }) => attributeOf(body, 'source') ?? []);

@@ -8,15 +8,40 @@ import { readSource } from '../tools/source-file.js';
 import type { SourceFile } from '../tools/source-file.js';
 import type { Context } from '../base/context.js';
 import type { Engine } from '../tools/index.js';
+import { Cache } from '../base/cache.js';
+import type { Address } from '../project/lockfile/parse.js';
 import { traitsOf } from '../tools/engine-traits.js';
 
-/** What an engine's CLI configuration says about its own registry. */
-export interface RegistryConfig {
-  /** A `host` block, which stands in for discovery. */
-  override?: Place & { providersUrl: string | undefined };
-  token?: string;
-  /** A mirror in `provider_installation`. */
-  mirror?: Place;
+/** Each kind of block in `provider_installation`, and the argument that says where its packages are. */
+const LOCATIONS = {
+  direct: '',
+  filesystem_mirror: 'path',
+  network_mirror: 'url',
+  oci_mirror: 'repository_template',
+};
+
+export interface InstallationMethod extends Place {
+  kind: keyof typeof LOCATIONS;
+  location: string;
+  include: string[];
+  exclude: string[];
+}
+
+export const DIRECT: InstallationMethod = { kind: 'direct', location: '', include: [], exclude: [] };
+
+/** What an engine's CLI configuration says about providers. The maps are keyed by `hostKey`. */
+export interface CliConfig {
+  engine: Engine;
+  /** A `host` block stands in for discovery. */
+  hosts: Map<string, Place & { providersUrl: string | undefined }>;
+  tokens: Map<string, string | undefined>;
+  credentialsHelper?: Place & { name: string; args: string[] };
+  /** In the order in which the engine tries them. */
+  methods: InstallationMethod[];
+}
+
+export function hostKey(host: string): string {
+  return URL.canParse(`https://${host}`) ? new URL(`https://${host}`).host : host;
 }
 
 export function namedConfigFile({ env, cwd }: Context): string | undefined {
@@ -24,8 +49,26 @@ export function namedConfigFile({ env, cwd }: Context): string | undefined {
   return named ? resolve(cwd, named) : undefined;
 }
 
+const isWindows = process.platform === 'win32';
+const configHome = ({ env, paths }: Context): string => (isWindows && env.APPDATA) || paths.userHome;
+
+/** The engine's own directory, `~/.terraform.d` as a rule. */
+export function configDirectory(context: Context, engine: Engine): string | undefined {
+  const directories = [join(configHome(context), isWindows ? 'terraform.d' : '.terraform.d')];
+  return [...directories, ...xdgPaths(context, engine, '')].find(
+    (it) => context.recorder.kind(it) !== 'absent',
+  );
+}
+
+function xdgPaths({ env, cwd }: Context, engine: Engine, name: string): string[] {
+  const { xdgConfig } = traitsOf(engine);
+  return xdgConfig && env.XDG_CONFIG_HOME
+    ? [resolve(cwd, env.XDG_CONFIG_HOME, xdgConfig.directory, name)]
+    : [];
+}
+
 function configFiles(context: Context, engine: Engine): string[] {
-  const { env, recorder, paths, report } = context;
+  const { recorder, report } = context;
   const exists = (path: string): boolean => recorder.kind(path) !== 'absent';
   const named = namedConfigFile(context);
   if (named) {
@@ -34,15 +77,11 @@ function configFiles(context: Context, engine: Engine): string[] {
     return [named];
   }
   const { configNames, xdgConfig } = traitsOf(engine);
-  const isWindows = process.platform === 'win32';
-  const base = (isWindows && env.APPDATA) || paths.userHome;
-  const mains = configNames[isWindows ? 'windows' : 'posix'].map((name) => join(base, name));
-  const directories = [join(base, isWindows ? 'terraform.d' : '.terraform.d')];
-  if (xdgConfig && env.XDG_CONFIG_HOME) {
-    directories.push(resolve(context.cwd, env.XDG_CONFIG_HOME, xdgConfig.directory));
-    mains.push(join(directories[1]!, xdgConfig.file));
-  }
-  const directory = directories.find(exists);
+  const mains = [
+    ...configNames[isWindows ? 'windows' : 'posix'].map((name) => join(configHome(context), name)),
+    ...xdgPaths(context, engine, xdgConfig?.file ?? ''),
+  ];
+  const directory = configDirectory(context, engine);
   const extras = directory
     ? recorder.list(directory, ['.tfrc', '.tfrc.json']).map((name) => join(directory, name))
     : [];
@@ -64,31 +103,65 @@ function textIn(body: Body, name: string): string | undefined {
   return attribute && asText(evaluate(attribute.expression(true)));
 }
 
-function tokenVariable({ env }: Context, host: string): string | undefined {
-  const hostOf = (name: string): string =>
-    name.slice('TF_TOKEN_'.length).replaceAll('__', '-').replaceAll('_', '.');
-  const name = Object.keys(env).find((it) => it.startsWith('TF_TOKEN_') && hostOf(it).toLowerCase() === host);
-  return (name && env[name]) || undefined;
+function textsIn(body: Body, name: string): string[] {
+  const list = attributeOf(body, name)?.expression(true);
+  return list?.kind === 'tuple' ? list.items.flatMap((item) => asText(evaluate(item)) ?? []) : [];
 }
 
-export function readRegistryConfig(context: Context, engine: Engine): RegistryConfig {
-  const config: RegistryConfig = {};
-  const isOurs = ({ labels }: { labels: string[] }): boolean =>
-    labels[0]?.toLowerCase() === engine.registryHost;
-  for (const file of configFiles(context, engine).flatMap((path) => readConfig(context, path))) {
-    for (const block of file.body.blocks('host', 1).filter(isOurs)) {
-      const [services] = block.body.blocks('services');
-      config.override = {
-        ...file.placeOf(block),
-        providersUrl: services && textIn(services.body, 'providers.v1'),
+function methodsIn(file: SourceFile, installation: Body): InstallationMethod[] {
+  const kinds = Object.keys(LOCATIONS) as InstallationMethod['kind'][];
+  return kinds
+    .flatMap((kind) => installation.blocks(kind).map((block) => ({ kind, ...block })))
+    .sort((a, b) => a.start - b.start)
+    .map(({ kind, body, start }) => {
+      const place = file.placeOf({ start });
+      const location = textIn(body, LOCATIONS[kind]) ?? '';
+      if (kind !== 'direct' && !location) {
+        const details = { ...place, hint: 'Correct the file.' };
+        throw new TfxError('invalid-cli-config', `This ${kind} has no ${LOCATIONS[kind]}.`, details);
+      }
+      return {
+        ...place,
+        kind,
+        location,
+        include: textsIn(body, 'include'),
+        exclude: textsIn(body, 'exclude'),
       };
+    });
+}
+
+const configs = new Cache<CliConfig>();
+
+export function readCliConfig(context: Context, engine: Engine): CliConfig {
+  return configs.get(context.recorder, engine.name, () => {
+    const config: CliConfig = { engine, hosts: new Map(), tokens: new Map(), methods: [DIRECT] };
+    for (const file of configFiles(context, engine).flatMap((path) => readConfig(context, path))) {
+      for (const block of file.body.blocks('host', 1)) {
+        const [services] = block.body.blocks('services');
+        const providersUrl = services && textIn(services.body, 'providers.v1');
+        config.hosts.set(hostKey(block.labels[0] ?? ''), { ...file.placeOf(block), providersUrl });
+      }
+      for (const { labels, body } of file.body.blocks('credentials', 1))
+        config.tokens.set(hostKey(labels[0] ?? ''), textIn(body, 'token'));
+      for (const block of file.body.blocks('credentials_helper', 1)) {
+        const [name = ''] = block.labels;
+        config.credentialsHelper = { ...file.placeOf(block), name, args: textsIn(block.body, 'args') };
+      }
+      for (const { body } of file.body.blocks('provider_installation'))
+        config.methods = methodsIn(file, body);
     }
-    for (const { body } of file.body.blocks('credentials', 1).filter(isOurs))
-      config.token = textIn(body, 'token');
-    for (const { body } of file.body.blocks('provider_installation')) {
-      const [mirror] = [...body.blocks('filesystem_mirror'), ...body.blocks('network_mirror')];
-      if (mirror) config.mirror = file.placeOf(mirror);
-    }
-  }
-  return { ...config, token: (tokenVariable(context, engine.registryHost) ?? config.token)?.trim() };
+    return config;
+  });
+}
+
+/** The methods whose `include` and `exclude` let them install a provider. */
+export function methodsFor({ engine, methods }: CliConfig, { host, name }: Address): InstallationMethod[] {
+  const wanted = [host, ...name.split('/')];
+  const matches = (pattern: string): boolean =>
+    [engine.registryHost, ...pattern.toLowerCase().split('/')]
+      .slice(-wanted.length)
+      .every((part, index) => part === '*' || part === wanted[index]);
+  return methods.filter(
+    ({ include, exclude }) => !exclude.some(matches) && (include.length === 0 || include.some(matches)),
+  );
 }

@@ -1,131 +1,133 @@
+// Finds a provider's packages where the engine's `init` would, and their hashes.
+import { resolve } from 'node:path';
 import pLimit from 'p-limit';
-import { TfxError } from '../errors.js';
-import { currentPlatform, parsePlatform, platformName } from '../release/platform.js';
-import type { Context } from '../base/context.js';
-import type { LockEntry } from '../project/lockfile/parse.js';
-import { cachedHash, downloadAndHash, H1_HASH } from './package-hash.js';
-import type { ProviderPackage, ProviderVersion, Registry } from './registry.js';
 import { Cache } from '../base/cache.js';
+import type { Context } from '../base/context.js';
+import { errorCode, TfxError } from '../errors.js';
+import { publicUrl } from '../net/urls.js';
+import { addressOf } from '../project/lockfile/parse.js';
+import type { ProviderVersion } from '../project/lockfile/parse.js';
+import type { CliConfig, InstallationMethod } from './cli-config.js';
+import { filesystemRelease, NetworkMirror } from './mirrors.js';
+import type { PackageHashes } from './package-hash.js';
+import type { Platforms } from './platforms.js';
+import { Registry } from './registry.js';
+import { webUrl } from './service.js';
+import type { Release } from './service.js';
 
-const COMMON_PLATFORMS = ['linux_amd64', 'linux_arm64', 'darwin_amd64', 'darwin_arm64', 'windows_amd64'];
-const PARALLEL_DOWNLOADS = 3;
-const PARALLEL_PROVIDERS = 8;
+export { choosePlatforms } from './platforms.js';
 
-export interface Platforms {
-  names: string[];
-  /** The user named them, so each must exist. */
+export interface Search {
+  config: CliConfig;
+  methods: InstallationMethod[];
+  platforms: Platforms;
+  /** The root, where a mirror's relative path starts. */
+  directory: string;
+}
+
+/** Where each wanted platform of a provider is to be had. */
+export interface Offer {
+  provider: ProviderVersion;
   required: boolean;
+  releases: Release[];
+  byPlatform: Map<string, Release>;
 }
 
-export function choosePlatforms(context: Context, named: readonly string[] = []): Platforms {
-  const names = named.map((text) => platformName(parsePlatform(text)));
-  const defaults = [platformName(currentPlatform(context)), ...COMMON_PLATFORMS];
-  return { names: [...new Set(names.length > 0 ? names : defaults)], required: names.length > 0 };
+export interface HashedPackage extends PackageHashes {
+  platform: string;
+  release: Release;
 }
 
-export interface NewHashes {
-  /** Absent where the packages are identical, and the old hashes hold. */
-  hashes?: string[];
-  /** The old entry trusted packages that the target's registry does not offer. */
-  differs: boolean;
+const inTurn = pLimit(8);
+const releases = new Cache<Promise<Release | undefined>>();
+
+async function openRelease(
+  context: Context,
+  { config, platforms, directory }: Search,
+  method: InstallationMethod,
+  provider: ProviderVersion,
+): Promise<Release | undefined> {
+  const { kind, location } = method;
+  if (kind === 'direct')
+    return new Registry(context, config, provider.host).release(provider, platforms.names);
+  if (kind === 'filesystem_mirror') return filesystemRelease(context, resolve(directory, location), provider);
+  const url = kind === 'network_mirror' && webUrl(location);
+  if (url) return new NetworkMirror(context, config, url.host).release(url, provider);
+  const [message, hint] =
+    kind === 'oci_mirror'
+      ? ['tfx cannot read an OCI mirror.', 'Point TF_CLI_CONFIG_FILE at a configuration without it.']
+      : ["This mirror's url is no web address.", 'Correct the file.'];
+  throw new TfxError('invalid-cli-config', message, { ...method, hint });
 }
 
-/** A provider version on the target's registry. */
-interface Release {
-  /** Those to hash, of which some may turn out not to exist. */
-  platforms: string[];
-  sample: ProviderPackage;
+function noBuild({ provider, releases: found }: Offer, platforms: string[]): TfxError {
+  const origins = found.map(({ origin }) => origin).join(' or ');
+  const message = `${origins} has no build of ${provider.name} ${provider.version} for ${platforms.join(', ')}.`;
+  return new TfxError('platform-missing', message, {
+    hint: 'Name only platforms that it has, with --platform or the `platforms` setting.',
+  });
 }
 
-const releases = new Cache<Promise<Release>>();
-const unpackedByProvider = new Cache<Promise<string[]>>();
-const keyOf = ({ name, version }: ProviderVersion): string => `${name} ${version}`;
+function notOffered({ methods }: Search, provider: ProviderVersion): TfxError {
+  const places = methods.map(({ kind, location }) =>
+    kind === 'network_mirror' ? publicUrl(location) : location || provider.host,
+  );
+  const reason = places.length > 0 ? `is not in ${places.join(' or ')}` : 'has no installation method';
+  return new TfxError('provider-missing', `${addressOf(provider)} ${provider.version} ${reason}.`, {
+    hint: 'Fill the mirror, or change provider_installation in the CLI configuration.',
+  });
+}
 
-/** Works out the hashes that a lock entry needs under the target's host. */
-export class HashSource {
-  private readonly downloads = pLimit(PARALLEL_DOWNLOADS);
-  private readonly providers = pLimit(PARALLEL_PROVIDERS);
-
-  constructor(
-    private readonly context: Context,
-    private readonly registry: Registry,
-    private readonly wanted: Platforms,
-  ) {}
-
-  /** Throws unless the registry has the version, with sums that verify. Downloads no package. */
-  async confirm(entry: LockEntry): Promise<void> {
-    await this.release(entry);
+/** Each platform comes from the first method that has it. Verifies a registry's sums, and downloads no package. */
+export async function findOffer(context: Context, search: Search, provider: ProviderVersion): Promise<Offer> {
+  const { names, required } = search.platforms;
+  const offer: Offer = { provider, required, releases: [], byPlatform: new Map() };
+  const absent = (): string[] => names.filter((name) => !offer.byPlatform.has(name));
+  let missing: unknown;
+  for (const method of search.methods) {
+    if (absent().length === 0) break;
+    const where =
+      method.kind === 'filesystem_mirror' ? resolve(search.directory, method.location) : method.location;
+    const key = JSON.stringify([
+      search.config.engine.name,
+      where,
+      addressOf(provider),
+      provider.version,
+      names,
+    ]);
+    const release = await releases
+      .get(context.recorder, key, () => inTurn(openRelease, context, search, method, provider))
+      .catch((error: unknown) => {
+        if (errorCode(error) !== 'provider-missing') throw error;
+        missing = error;
+      });
+    if (!release?.platforms.length) continue;
+    offer.releases.push(release);
+    for (const name of absent()) if (release.platforms.includes(name)) offer.byPlatform.set(name, release);
   }
+  const [first] = offer.releases;
+  if (!first) throw missing instanceof TfxError ? missing : notOffered(search, provider);
+  if (required && absent().length > 0) throw noBuild(offer, absent());
+  if (offer.byPlatform.size === 0) offer.byPlatform.set(first.platforms[0]!, first);
+  return offer;
+}
 
-  async hashesFor(entry: LockEntry): Promise<NewHashes> {
-    const release = await this.release(entry);
-    const { sums } = release.sample;
-    const signed = new Set([...sums.values()].map((sum) => `zh:${sum}`));
-    const oldSigned = new Set(entry.hashes.filter((hash) => hash.startsWith('zh:')));
-    const allStillSigned = [...oldSigned].every((hash) => signed.has(hash));
-    if (allStillSigned && oldSigned.size === signed.size) return { differs: false };
+/** Downloads the package unless its hash is listed or cached. */
+export async function hashPackage(release: Release, platform: string): Promise<HashedPackage | undefined> {
+  const { h1, zh } = release.listed.get(platform) ?? {};
+  const hashes = h1 ? { h1, zh } : await release.hash(platform);
+  return hashes && { ...hashes, platform, release };
+}
 
-    const unpacked = await unpackedByProvider.get(this.context.recorder, keyOf(entry), () =>
-      this.unpackedHashes(entry, release),
-    );
-    // Unrelated providers share the hash of a manifest, so only that of a package is evidence.
-    const zips = [...sums].filter(([file]) => file.endsWith('.zip')).map(([, sum]) => `zh:${sum}`);
-    const isSameBuild = allStillSigned && [...zips, ...unpacked].some((hash) => entry.hashes.includes(hash));
-    const hashes = [...signed, ...unpacked, ...(isSameBuild ? entry.hashes : [])];
-    return { hashes, differs: !isSameBuild && entry.hashes.length > 0 };
-  }
+export async function hashOffer(offer: Offer): Promise<HashedPackage[]> {
+  const wanted = [...offer.byPlatform];
+  const packages = await Promise.all(wanted.map(([platform, release]) => hashPackage(release, platform)));
+  const absent = wanted.filter((_, index) => !packages[index]).map(([platform]) => platform);
+  if (offer.required && absent.length > 0) throw noBuild(offer, absent);
+  return packages.filter((it) => it !== undefined);
+}
 
-  private noBuild({ name, version }: ProviderVersion, platforms: string[]): TfxError {
-    const message = `${this.registry.engine.registryHost} has no build of ${name} ${version} for ${platforms.join(', ')}.`;
-    return new TfxError('platform-missing', message, {
-      hint: 'Name only platforms that it has, with --platform.',
-    });
-  }
-
-  private release(provider: ProviderVersion): Promise<Release> {
-    const find = async (): Promise<Release> => {
-      const { names, required } = this.wanted;
-      const listed = await this.registry.platformsOf(provider);
-      const absent = listed.length > 0 ? names.filter((name) => !listed.includes(name)) : [];
-      if (required && absent.length > 0) throw this.noBuild(provider, absent);
-      const platforms =
-        absent.length < names.length ? names.filter((name) => !absent.includes(name)) : listed.slice(0, 1);
-      for (const platform of platforms) {
-        const sample = await this.registry.packageOf(provider, platform);
-        if (sample) return { platforms, sample };
-      }
-      throw this.noBuild(provider, platforms);
-    };
-    return releases.get(this.context.recorder, keyOf(provider), () => this.providers(find));
-  }
-
-  private async unpackedHashes(provider: ProviderVersion, { platforms, sample }: Release): Promise<string[]> {
-    // The registry's own list counts only where it speaks of a zip that the signed sums have too.
-    const signed = new Set([...sample.sums.values()].map((sum) => `zh:${sum}`));
-    const offered = new Map<string, string[]>();
-    for (const [platform, hashes] of sample.offered) {
-      const unpacked = hashes.filter((hash) => H1_HASH.test(hash));
-      if (unpacked.length > 0 && hashes.some((hash) => signed.has(hash))) offered.set(platform, unpacked);
-    }
-    const rest = platforms.filter((platform) => !offered.has(platform));
-    const computed = await Promise.all(
-      rest.map((it) => this.downloads(() => this.unpackedHash(provider, it, sample))),
-    );
-    return [...offered.values(), ...computed].flat();
-  }
-
-  private async unpackedHash(
-    provider: ProviderVersion,
-    platform: string,
-    { sums }: ProviderPackage,
-  ): Promise<string[]> {
-    const [, sum] = [...sums].find(([file]) => file.endsWith(`_${platform}.zip`)) ?? [];
-    const cached = sum && (await cachedHash(this.context, sum));
-    if (cached) return [cached];
-    const found = await this.registry.packageOf(provider, platform);
-    if (!found && this.wanted.required) throw this.noBuild(provider, [platform]);
-    if (!found) return [];
-    this.context.report.notice(`Hashing ${provider.name} ${provider.version} for ${platform}`);
-    return [await downloadAndHash(this.context, found), `zh:${found.sha256}`];
-  }
+/** The sums of the registry, if any package comes from there. */
+export function signedHashes({ byPlatform }: Offer): Release['signed'] {
+  return [...byPlatform.values()].find(({ signed }) => signed)?.signed;
 }

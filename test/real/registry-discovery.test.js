@@ -10,13 +10,14 @@ import { sandbox, succeeded } from '../support/sandbox.js';
 const openssl = systemProgram('openssl');
 const built = (path) => JSON.stringify(new URL(`../../dist/${path}`, import.meta.url));
 
-// Discovery goes to the engine's own host, so this gives an engine a host on loopback.
+// Discovery needs HTTPS, and a host on loopback.
 const CLIENT = `
 import { Registry } from ${built('providers/registry.js')};
 import { createContext } from ${built('base/context.js')};
+import { readCliConfig } from ${built('providers/cli-config.js')};
 import { tofu } from ${built('tools/index.js')};
 const context = createContext({ env: process.env, cwd: process.cwd() });
-const registry = new Registry(context, { ...tofu, registryHost: process.argv[1] }, {});
+const registry = new Registry(context, readCliConfig(context, tofu), process.argv[1]);
 console.log(String((await registry.packageOf({ name: 'acme/dns', version: '1.0.0' }, process.argv[2])).url));
 `;
 

@@ -6,7 +6,7 @@ import { dialectOf } from '../module/dialects.js';
 import { providerUses } from '../module/provider-uses.js';
 import { orWarn, readSource } from '../../tools/source-file.js';
 import type { SourceFile } from '../../tools/source-file.js';
-import { readTerragruntUnit } from '../../tools/terragrunt/unit.js';
+import { rootModule } from '../module/root.js';
 
 export const LOCK_FILE = '.terraform.lock.hcl';
 
@@ -34,12 +34,15 @@ function withoutNamedHosts(
   engine: Engine,
   addresses: string[],
 ): string[] {
-  const source = readTerragruntUnit(recorder, directory)?.sourceDirectory;
-  const uses = [directory, source ?? []]
-    .flat()
-    .flatMap((each) => providerUses(recorder, each, dialectOf(engine)));
+  const uses = providerUses(recorder, rootModule(recorder, directory), dialectOf(engine));
   const named = new Set(uses.map(({ host, name }) => `${host}/${name}`));
   return addresses.filter((address) => !named.has(address));
+}
+
+/** The engine that the header names. */
+export function lockWriter(text: string): Engine | undefined {
+  const program = LOCK_HEADER.exec(text)?.[2];
+  return program === undefined ? undefined : program === terraform.name ? terraform : tofu;
 }
 
 /** Whose lock file this is. Undefined without one, or where it would serve either engine. Never throws. */
@@ -47,8 +50,7 @@ export function lockedEngine(recorder: Recorder, directory: string): Engine | un
   const addresses = lockedAddresses(recorder, directory);
   const engines = enginesOf(addresses);
   if (engines.length === 0) return undefined;
-  const program = LOCK_HEADER.exec(readLock(recorder, directory)!.text)?.[2];
-  const writer = program === undefined ? undefined : program === terraform.name ? terraform : tofu;
+  const writer = lockWriter(readLock(recorder, directory)!.text);
   if (engines.length === 1 && (writer ?? engines[0]) === engines[0]) return engines[0];
 
   const telling = enginesOf(withoutNamedHosts(recorder, directory, writer ?? tofu, addresses));

@@ -4,6 +4,7 @@ import { parseNative } from '../../hcl/native.js';
 import type { NativeBlock } from '../../hcl/native.js';
 import { attributeOf } from '../../hcl/syntax.js';
 import type { Expression, Span } from '../../hcl/syntax.js';
+import { compareBytes } from '../../base/recorder.js';
 import { editableText, lineFinder, quoted } from '../../base/text.js';
 import type { EditableText } from '../../base/text.js';
 
@@ -20,11 +21,18 @@ export function marked(lock: Buffer): Buffer {
   return Buffer.concat([lock, Buffer.from(`\n${INTERRUPTION_MARK} = true\n`)]);
 }
 
-export interface LockEntry extends Span {
+export interface Address {
   host: string;
   /** `namespace/type`. */
   name: string;
+}
+
+export interface ProviderVersion extends Address {
   version: string;
+}
+
+export interface LockEntry extends ProviderVersion, Span {
+  constraints?: string;
   hashes: string[];
   line: number;
   /** The whole `hashes` argument, and each string in it. */
@@ -40,14 +48,21 @@ export interface LockFile extends EditableText {
 type Refuse = (problem: string, at: { start: number }) => never;
 
 const CONFLICT_MARKER = /^(?:<{7}|={7}|>{7}|\|{7})(?= |$)/m;
-const ADDRESS = /^([^\s/:A-Z]+(?::(?!443\/)\d+)?)\/([a-z\d][a-z\d_-]*\/[a-z\d][a-z\d_-]*)$/;
+// The host goes into URLs and into paths below a mirror.
+const ADDRESS =
+  /^((?!\.)[\p{Ll}\p{Lo}\p{M}\d._-]+(?::(?!443\/)\d+)?)\/([a-z\d][a-z\d_-]*\/[a-z\d][a-z\d_-]*)$/u;
 const VERSION = /^(?:0|[1-9]\d*)(?:\.(?:0|[1-9]\d*)){2}(?:-[\dA-Za-z.-]+)?(?:\+[\dA-Za-z.-]+)?$/;
 const CONSTRAINT_TERM = /^(?:(?:!=|>=|<=|~>|>|<) )?\d[\dA-Za-z.+-]*$/;
 const HASH = /^[^\s:"\\$%]+:[^\s"\\$%]+$/;
 const ARGUMENTS = ['version', 'constraints', 'hashes'];
 
-export function addressOf({ host, name }: { host: string; name: string }): string {
+export function addressOf({ host, name }: Address): string {
   return `${host}/${name}`;
+}
+
+/** The engines' order. It goes field by field, so that `acme/a` comes before `acme-x/a`. */
+export function compareAddresses(a: string, b: string): number {
+  return compareBytes(a.replaceAll('/', '\0'), b.replaceAll('/', '\0'));
 }
 
 function readText(
@@ -79,13 +94,13 @@ function readEntry(block: NativeBlock, refuse: Refuse): Omit<LockEntry, 'line'> 
   if (!version) refuse(`${name} has no version`, block);
   const isConstraint = (text: string): boolean =>
     text.split(', ').every((term) => CONSTRAINT_TERM.test(term));
-  if (constraints) readText(constraints.expression(), 'a constraint', isConstraint, refuse);
   const list = hashes?.expression();
   const items = list?.kind === 'tuple' ? list.items : [];
   if (hashes && items.length === 0) refuse('hashes must be a list of one or more strings', hashes);
   return {
     ...{ host, name, start, end },
     version: readText(version.expression(), 'a version', (text) => VERSION.test(text), refuse),
+    constraints: constraints && readText(constraints.expression(), 'a constraint', isConstraint, refuse),
     hashes: items.map((item) => readText(item, 'a hash', (text) => HASH.test(text), refuse)),
     hashList: hashes && { start: hashes.start, end: hashes.end, items },
   };

@@ -1,0 +1,56 @@
+// What can be said of a lock file without asking a registry.
+import { lockedEngine } from '../project/lockfile/engine.js';
+import {
+  providerNeeds,
+  readLockFile,
+  refusedVersions,
+  unlockedProviders,
+} from '../project/lockfile/locked-root.js';
+import { addressOf } from '../project/lockfile/parse.js';
+import type { LockFile } from '../project/lockfile/parse.js';
+import { configuredPlatforms } from '../providers/platforms.js';
+import { otherEngine } from '../tools/index.js';
+import type { Engine } from '../tools/index.js';
+import type { Problem, Subject } from './rule.js';
+
+/** Judges by the engine whose lock file it is: that another is about to run is a rule of its own. */
+function lockRule(judge: (subject: Subject, lock: LockFile, engine: Engine) => Problem[]) {
+  return (subject: Subject): Problem[] => {
+    const { context, directory } = subject;
+    const lock = readLockFile(context.recorder, directory);
+    const engine = lock && (lockedEngine(context.recorder, directory) ?? subject.engine);
+    return engine ? judge(subject, lock, engine) : [];
+  };
+}
+
+export const staleLock = lockRule(({ context, directory }, lock, engine) => {
+  const needs = providerNeeds(context.recorder, directory, engine);
+  const findings = [...refusedVersions(lock, needs, engine), ...unlockedProviders(lock, needs, engine)];
+  return findings.map(({ message, file, line }) => ({ message, file, line }));
+});
+
+export const duplicateLocks = lockRule(({ context, directory }, lock, engine) => {
+  const own = new Set(
+    lock.entries.filter(({ host }) => host === engine.registryHost).map(({ name }) => name),
+  );
+  const { registryHost } = otherEngine(engine);
+  const twins = lock.entries.filter(({ host, name }) => host === registryHost && own.has(name));
+  if (twins.length === 0) return [];
+  const { uses } = providerNeeds(context.recorder, directory, engine);
+  return twins.flatMap((entry) => {
+    // One module may name the host while another does not. The engine then needs both entries.
+    if ([entry, { ...entry, host: engine.registryHost }].every((it) => uses.has(addressOf(it)))) return [];
+    const message = `${entry.name} is locked under both ${engine.registryHost} and ${registryHost}. Delete the entry that is not used: \`init -lockfile=readonly\` fails on it.`;
+    return { message, file: lock.path, line: entry.line };
+  });
+});
+
+export const missingPlatforms = lockRule(({ context, directory }, lock) => {
+  const platforms = configuredPlatforms(context, directory);
+  return lock.entries.flatMap(({ name, hashes, line }) => {
+    const count = new Set(hashes.filter((hash) => hash.startsWith('h1:'))).size;
+    if (count >= platforms.length) return [];
+    const message = `${name} has h1: hashes for at most ${count} of the platforms ${platforms.join(', ')}. Run \`tfx lock\`.`;
+    return { message, file: lock.path, line };
+  });
+});

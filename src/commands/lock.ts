@@ -1,0 +1,88 @@
+import { describeProblem, displayPath } from '../base/reporter.js';
+import { printable } from '../base/text.js';
+import { distinctFindings, TfxError } from '../errors.js';
+import type { Finding } from '../errors.js';
+import type { LockedRoot } from '../lock/lock.js';
+import { findingData } from '../resolve/describe.js';
+import type { CommandDefinition } from './shared/command.js';
+import { table } from './shared/table.js';
+
+interface Options {
+  recursive?: boolean;
+  platform?: string[];
+  check?: boolean;
+  dryRun?: boolean;
+}
+
+const MAX_LISTED = 50;
+
+function failure(errors: Finding[], cwd: string): TfxError {
+  const hint = 'Nothing was written.';
+  if (errors.length === 1) return new TfxError(errors[0]!.code, errors[0]!.message, { ...errors[0], hint });
+  const lines = errors.slice(0, MAX_LISTED).map((error) => describeProblem(error, cwd));
+  if (errors.length > MAX_LISTED) lines.push(`and ${errors.length - MAX_LISTED} more, which --json lists`);
+  return new TfxError('lock-blocked', [`${errors.length} things went wrong:`, ...lines].join('\n    '), {
+    hint,
+  });
+}
+
+function rootLines({ root, status, providers }: LockedRoot, cwd: string): string[] {
+  if (status !== 'updated' && status !== 'ready') return [];
+  const rows = providers.map(({ address, version, platforms, added }) => [
+    `  ${address}`,
+    version,
+    `${added.length} added`,
+    platforms.join(' '),
+  ]);
+  return [
+    printable(`${status === 'updated' ? 'Updated' : 'Would update'} ${displayPath(root, cwd)}`),
+    ...table(rows),
+  ];
+}
+
+export const lockCommand: CommandDefinition<Options> = {
+  name: 'lock',
+  summary: 'Give each locked provider the hashes of every platform',
+  options: [
+    { flags: '-r, --recursive', description: 'cover every root in and below this directory' },
+    { flags: '--platform <os_arch>', description: 'a platform to record hashes for', repeatable: true },
+    { flags: '--check', description: 'change nothing, and fail if a file would change' },
+    { flags: '--dry-run', description: 'print a diff, and change nothing' },
+  ],
+  examples: [
+    ['tfx lock --platform linux_amd64,darwin_arm64', "complete this root's lock file"],
+    ['tfx lock -r --check', 'fail if any lock file lacks a hash'],
+  ],
+  async run({ context, options, output, colors }) {
+    const { cwd, report } = context;
+    const { recursive, platform: platforms, check } = options;
+    const dryRun = Boolean(options.dryRun || check);
+    const { lock } = await import('../lock/lock.js');
+    const { diffLines, diffOf } = await import('../project/journal/diff.js');
+    const { ok, roots, edits } = await lock(context, { directory: cwd, recursive, platforms, dryRun });
+    const findings = distinctFindings(roots.flatMap((root) => root.findings));
+    for (const finding of findings) if (finding.severity === 'warning') report.warn(finding);
+
+    const changed = edits.length > 0;
+    const diff = options.dryRun ? diffOf(edits, cwd) : undefined;
+    const data = {
+      ...{ ok: ok && !(check && changed), changed, dryRun, diff },
+      files: edits.map(({ path }) => path),
+      roots: roots.map((root) => ({ ...root, findings: root.findings.map(findingData) })),
+    };
+    output(data, () => {
+      if (!changed) return ok ? ['Nothing to change.'] : [];
+      return [
+        ...(diff ? [...diffLines(diff, colors), ''] : []),
+        ...roots.flatMap((root) => rootLines(root, cwd)),
+      ];
+    });
+    if (!ok)
+      throw failure(
+        findings.filter(({ severity }) => severity === 'error'),
+        cwd,
+      );
+    if (!data.ok) report.notice('Run the same command without --check, and commit the lock files.');
+    return data.ok ? 0 : 1;
+  },
+};

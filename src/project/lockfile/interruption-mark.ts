@@ -1,1 +1,0 @@
-export { INTERRUPTION_MARK, marked } from './parse.js';

@@ -1,0 +1,82 @@
+// A root's lock file, beside what its configuration asks of it.
+import { join } from 'node:path';
+import { remember } from '../../base/cache.js';
+import { readProjectFile, withoutQuoting } from '../../base/project-files.js';
+import type { Recorder } from '../../base/recorder.js';
+import { warning } from '../../errors.js';
+import type { Finding } from '../../errors.js';
+import { otherEngine } from '../../tools/index.js';
+import type { Engine } from '../../tools/index.js';
+import { dialectOf } from '../module/dialects.js';
+import { parseModule } from '../module/files.js';
+import { providerUses } from '../module/provider-uses.js';
+import type { ProviderUse } from '../module/provider-uses.js';
+import { rootModule } from '../module/root.js';
+import { moduleTree } from '../module/tree.js';
+import { admits, parseProviderConstraints } from './constraints.js';
+import { LOCK_FILE } from './engine.js';
+import { addressOf, MAX_LOCK_BYTES, parseLock } from './parse.js';
+import type { LockFile } from './parse.js';
+
+export interface ProviderNeeds {
+  /** By address. */
+  uses: Map<string, ProviderUse[]>;
+  /** Every module was read, so there is no other provider or constraint. */
+  isComplete: boolean;
+}
+
+/** Undefined where the directory has none. */
+export function readLockFile(recorder: Recorder, directory: string): LockFile | undefined {
+  const path = join(directory, LOCK_FILE);
+  const file = readProjectFile(recorder, path, { maxBytes: MAX_LOCK_BYTES });
+  return file && withoutQuoting(file, () => parseLock(path, file.bytes));
+}
+
+export function providerNeeds(
+  recorder: Recorder,
+  directory: string,
+  engine: Engine,
+  version?: string,
+): ProviderNeeds {
+  const dialect = dialectOf(engine, version);
+  const root = rootModule(recorder, directory);
+  const uses = new Map<string, ProviderUse[]>();
+  for (const use of providerUses(recorder, root, dialect)) {
+    const address = addressOf({ host: use.host ?? engine.registryHost, name: use.name });
+    remember(uses, address, () => []).push(use);
+  }
+  const { modules, notInstalled, warnings } = moduleTree(recorder, root, dialect);
+  const isReadable = modules
+    .map(({ module }) => parseModule(recorder, module, dialect))
+    .every((it) => it.warnings.length === 0 && it.files.every(({ problem }) => !problem));
+  // Only Terragrunt knows all that it will generate for a unit.
+  const isSeen = root === directory && notInstalled.length + warnings.length === 0;
+  return { uses, isComplete: isSeen && isReadable && uses.size > 0 };
+}
+
+/** Locked versions that a constraint shuts out. */
+export function refusedVersions(
+  { entries, path }: LockFile,
+  { uses }: ProviderNeeds,
+  engine: Engine,
+): Finding[] {
+  return entries.flatMap((entry) => {
+    const refusal = (uses.get(addressOf(entry)) ?? [])
+      .flatMap(({ constraints }) => constraints)
+      .find((text) => !admits(parseProviderConstraints([text]) ?? [], entry.version));
+    if (!refusal) return [];
+    const message = `${entry.name} is locked at ${entry.version}, which the constraint "${refusal}" shuts out. Run \`${engine.name} init -upgrade\`, or change the constraint.`;
+    return warning('lock-stale', message, { file: path, line: entry.line });
+  });
+}
+
+/** Providers that the configuration needs and the lock file lacks. One that awaits a migration is not among them. */
+export function unlockedProviders({ entries }: LockFile, { uses }: ProviderNeeds, engine: Engine): Finding[] {
+  const locked = new Set(entries.map(addressOf));
+  return [...uses].flatMap(([address, [use]]) => {
+    const twin = addressOf({ host: use!.host ?? otherEngine(engine).registryHost, name: use!.name });
+    if (locked.has(address) || locked.has(twin)) return [];
+    const message = `The lock file has no entry for ${use!.host ? address : use!.name}. Run \`${engine.name} init\`, and commit the lock file.`;
+    return warning('lock-stale', message, use);
+  });
+}
