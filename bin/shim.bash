@@ -12,6 +12,10 @@ for _tfx_word; do
       ;;
   esac
 done
+# Whoever runs another user's shims, as in an image that root built, keeps memos in a cache of their own.
+if [[ ! -O $0 && ! -O $_tfx_memos && -O $HOME && ${XDG_CACHE_HOME:-$HOME} == /* ]]; then
+  _tfx_memos=${XDG_CACHE_HOME:-$HOME/.cache}/tfx/shared$_tfx_memos
+fi
 # Names may collide: each memo checks that it is for this directory.
 _tfx_memo=$PWD$_tfx_chdir
 [[ ${#_tfx_memo} -le 200 ]] || _tfx_memo=${_tfx_memo: -200}

@@ -1,18 +1,25 @@
 # shellcheck shell=sh disable=SC2154
-# The part of a shim that asks Node what to run. tfx puts the _tfx_ settings above it.
+# The part of a shim that asks tfx what to run. tfx puts the _tfx_ settings above it.
 _tfx_ask() {
-  unset NODE_OPTIONS
+  # These would steer tfx's runtime. This is a subshell, so the engine still gets them.
+  unset NODE_OPTIONS BUN_OPTIONS BUN_BE_BUN BUN_INSPECT BUN_INSPECT_PRELOAD
+  [ "$_tfx_shell" = sh ] || eval 'unset "${!BUN_@}"'
+  # The standalone program's runtime would otherwise report a crash to its makers.
+  export DO_NOT_TRACK=1
   # Loading extra certificates can triple Node's start-up time, and only downloads need them.
   [ "$1" = fetch ] || unset NODE_EXTRA_CA_CERTS
   set -- 1 "$_tfx_shim" "$_tfx_home" "$_tfx_memo" "$_tfx_shell" "$$" "$@"
+  if [ -x "$_tfx_program" ]; then exec "$_tfx_program" __launch "$@"; fi
   [ -x "$_tfx_node" ] || _tfx_node=$(command -v node)
   if [ -n "$_tfx_node" ] && [ -f "$_tfx_launcher" ]; then exec "$_tfx_node" "$_tfx_launcher" "$@"; fi
-  if [ -n "$_tfx_node" ] && command -v tfx >/dev/null; then
-    PATH=${_tfx_node%/*}:$PATH
+  # tfx has moved. The one on PATH may be either build.
+  if [ -n "$_tfx_node$_tfx_program" ] && command -v tfx >/dev/null; then
+    PATH=${_tfx_node:+${_tfx_node%/*}:}$PATH
     exec tfx __launch "$@"
   fi
-  printf '%s\n' "tfx: error: The $_tfx_shim shim cannot find Node or tfx." \
-    "  Install them, then run \`tfx setup\` to rewrite the shims." >&2
+  [ -n "$_tfx_program" ] && _tfx_lost=tfx || _tfx_lost='Node or tfx'
+  printf '%s\n' "tfx: error: The $_tfx_shim shim cannot find $_tfx_lost." \
+    "  Install what is missing, then run \`tfx setup\` to rewrite the shims." >&2
   exit 1
 }
 

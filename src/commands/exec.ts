@@ -1,7 +1,8 @@
 import { ensureInstalled } from '../install/ensure.js';
-import { resolveTool } from '../install/resolve.js';
+import { resolveShim, resolveTool } from '../install/resolve.js';
 import { parseCall, runsRegardless } from '../shim/launch/call.js';
-import { calledDirectory, contextFor, planFor, warningsFor } from '../shim/launch/launch-plan.js';
+import { beginRun, calledDirectory, contextFor, planFor, savedPlanOf } from '../shim/launch/launch-plan.js';
+import { addShimOf } from '../shim/setup/wanted.js';
 import { parseToolAtSpec } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
 
@@ -15,13 +16,16 @@ export const execCommand: CommandDefinition = {
     const call = parseCall(tool.name, args);
     const context = contextFor(outer, tool.name, call);
     const directory = calledDirectory(context, tool.name, call);
-    const resolution = await resolveTool(context, tool, directory, {
-      spec,
-      lenient: !spec && runsRegardless(call),
-    });
+    const savedPlan = await savedPlanOf(context, call, directory);
+    const question = { spec, savedPlan, lenient: !spec && runsRegardless(call) };
+    // Elsewhere `tf` is short for Terraform. Here it is the shim of that name.
+    const resolution = /^tf(@|$)/i.test(named!.trim())
+      ? await resolveShim(context, 'tf', directory, question)
+      : await resolveTool(context, tool, directory, question);
     await ensureInstalled(context, resolution);
+    await addShimOf(context, resolution.tool);
     const plan = await planFor(context, resolution, directory);
-    for (const finding of warningsFor(plan, call)) context.report.warn(finding);
+    for (const finding of beginRun(plan, call)) context.report.warn(finding);
     const { runInForeground } = await import('../shim/launch/foreground.js');
     return runInForeground(plan, args);
   },

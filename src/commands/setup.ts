@@ -1,9 +1,9 @@
-import { pathProblems } from '../shim/setup/path-status.js';
-import { addToProfile, removeFromProfiles } from '../shim/setup/profile.js';
+import { hiddenPrograms, pathProblems } from '../shim/setup/path-status.js';
+import { addToProfiles, removeFromProfiles } from '../shim/setup/profile.js';
 import { chooseShell } from '../shim/setup/shells.js';
+import { wantedShims } from '../shim/setup/wanted.js';
 import { writeShims } from '../shim/setup/write.js';
 import { refreshed } from '../base/context.js';
-import { SHIM_NAMES } from '../tools/index.js';
 import type { CommandDefinition } from './shared/command.js';
 import { SHELL_OPTION } from './env.js';
 
@@ -31,18 +31,22 @@ export const setupCommand: CommandDefinition<{ modifyProfile?: boolean; undo?: b
 
     const shell = chooseShell(context.env, options.shell);
     await writeShims(context);
-    report.notice(`The shims (${SHIM_NAMES.join(', ')}) are in ${paths.shims}.`);
-    const onPath = pathProblems(refreshed(context), SHIM_NAMES).length === 0;
-    const profile = options.modifyProfile ? await addToProfile(context, shell) : undefined;
-    if (profile)
+    const written = refreshed(context);
+    const names = wantedShims(written);
+    report.notice(`The shims (${names.join(', ')}) are in ${paths.shims}.`);
+    for (const hidden of await hiddenPrograms(written))
+      report.warn({ ...hidden, message: `${hidden.message} ${hidden.fix}` });
+    const onPath = pathProblems(written, names).length === 0;
+    const profiles = options.modifyProfile ? await addToProfiles(context, shell) : [];
+    for (const { path, changed } of profiles)
       report.notice(
-        `${profile.path} ${profile.changed ? 'now' : 'already'} puts them on PATH. \`tfx setup --undo\` reverses that.`,
+        `${path} ${changed ? 'now' : 'already'} puts them on PATH. \`tfx setup --undo\` reverses that.`,
       );
     if (onPath) report.notice('They are first on PATH.');
     else {
       report.notice(`To put them first on PATH in this shell, run: ${shell.activation}`);
-      if (!profile) report.notice('For every new shell, run: tfx setup --modify-profile');
+      if (profiles.length === 0) report.notice('For every new shell, run: tfx setup --modify-profile');
     }
-    output({ shims: paths.shims, onPath, profiles: profile ? [profile.path] : [] }, () => []);
+    output({ shims: paths.shims, names, onPath, profiles: profiles.map(({ path }) => path) }, () => []);
   },
 };

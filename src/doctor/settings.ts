@@ -8,7 +8,9 @@ import type { Setting } from '../config/definitions.js';
 import { configuredSetting, userConfig, variableSetting } from '../config/settings.js';
 import type { SettingValue } from '../config/settings.js';
 import type { Context } from '../base/context.js';
+import { quoted } from '../base/text.js';
 import { TOOLS } from '../tools/index.js';
+import { engineOverride } from '../tools/terragrunt/environment.js';
 import { parseSpec } from '../version/spec.js';
 import { attempt } from './diagnosis.js';
 import type { Diagnosis } from './diagnosis.js';
@@ -52,6 +54,13 @@ function requireUsable(
   }
 }
 
+function overriddenEngine(context: Context): Diagnosis[] {
+  const override = engineOverride(context);
+  if (!override) return [];
+  const message = `${override.variable} makes Terragrunt run ${quoted(override.binary)} in every unit, whatever the unit pins.`;
+  return [{ code: 'engine-overridden', severity: 'warning', message, fix: `Unset ${override.variable}.` }];
+}
+
 function fileProblems(context: Context): Diagnosis[] {
   return readPoliciesAround(context, context.cwd)
     .flatMap(({ problems }) => problems)
@@ -76,5 +85,10 @@ export async function examineSettings(context: Context): Promise<Diagnosis[]> {
     ...TOOLS.flatMap((tool) => [findRequest, findDefault].map((find) => () => find(context, tool, cwd))),
   ];
   const failures = await Promise.all(readers.map((read) => attempt(() => (read(), []))));
-  return [...failures.flat(), ...fileProblems(context), ...mistypedVariables(context)];
+  return [
+    ...failures.flat(),
+    ...fileProblems(context),
+    ...mistypedVariables(context),
+    ...overriddenEngine(context),
+  ];
 }

@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { basename, join } from 'node:path';
-import { pathObstacles } from '../shim/setup/path-status.js';
+import { hiddenPrograms, pathObstacles } from '../shim/setup/path-status.js';
 import { chooseShell } from '../shim/setup/shells.js';
+import { wantedShims } from '../shim/setup/wanted.js';
 import { existingShim, expectedShims } from '../shim/setup/write.js';
 import type { Context } from '../base/context.js';
 import { quoted } from '../base/text.js';
@@ -30,12 +31,13 @@ function examineShim(context: Context, path: string, expected: string): Diagnosi
   if (text === undefined) return error('shim-missing', 'missing');
   if (text === '' || !recorder.binary(path)) return error('shim-broken', 'empty, or not executable');
 
-  const [shell, node, launcher] = [interpreterOf(text), assigned(text, 'node'), assigned(text, 'launcher')];
+  const [shell, node] = [interpreterOf(text), assigned(text, 'node')];
+  const tfx = assigned(text, 'program') || assigned(text, 'launcher');
   if (shell && !recorder.binary(shell)) return error('shim-broken', `written for ${shell}, which is gone`);
   if (node && !recorder.binary(node))
     return error('shim-node-missing', `written for the Node at ${node}, which is gone`);
-  if (launcher && recorder.kind(launcher) !== 'file')
-    return error('shim-tfx-missing', `written for the tfx at ${launcher}, which is gone`);
+  if (tfx && recorder.kind(tfx) !== 'file')
+    return error('shim-tfx-missing', `written for the tfx at ${tfx}, which is gone`);
   if (text === expected) return undefined;
   return {
     ...error('shim-outdated', 'written by another tfx or Node, or edited since'),
@@ -58,9 +60,9 @@ export function examineShims(context: Context): Diagnosis[] {
   });
 }
 
-export function examinePath(context: Context): Diagnosis[] {
+export async function examinePath(context: Context): Promise<Diagnosis[]> {
   const now = `Run \`${chooseShell(context.env).activation}\` in this shell`;
-  return pathObstacles(context, SHIM_NAMES).map(({ code, message }) => ({
+  const obstacles = pathObstacles(context, SHIM_NAMES).map(({ code, message }): Diagnosis => ({
     code,
     severity: 'error',
     message,
@@ -69,14 +71,15 @@ export function examinePath(context: Context): Diagnosis[] {
         ? `${now}. For new shells, put tfx's lines last in your profile, after Homebrew's and other managers'; or remove that program.`
         : `${now}, and \`tfx setup --modify-profile\` for every new one.`,
   }));
+  return [...obstacles, ...(await hiddenPrograms(context))];
 }
 
 /** The shell that runs the shims. */
 export function examineShell(context: Context): Diagnosis[] {
   const { env, recorder, paths } = context;
-  const shell = SHIM_NAMES.map((name) =>
-    interpreterOf(existingShim(context, join(paths.shims, name)) ?? ''),
-  ).find((path) => path && recorder.binary(path));
+  const shell = wantedShims(context)
+    .map((name) => interpreterOf(existingShim(context, join(paths.shims, name)) ?? ''))
+    .find((path) => path && recorder.binary(path));
   if (!shell) return [];
   if (!basename(shell).startsWith('bash')) {
     const message = `The shims run under ${shell}, not bash, so every call starts Node.`;

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { fileError, TfxError } from '../errors.js';
 import { ensureInstalled } from '../install/ensure.js';
 import { resolveShim } from '../install/resolve.js';
+import { makerOfPlan } from '../shim/launch/saved-plan.js';
 import type { Context } from '../base/context.js';
 import { readPlanJson } from './plan-json.js';
 import type { PlanReading } from './plan-json.js';
@@ -60,9 +61,12 @@ async function mentions(pieces: AsyncIterable<string>, wanted: RegExp): Promise<
   return false;
 }
 
-/** Has the working directory's engine show the plan at `path`. `file` names it in messages. */
+/** Has the working directory's engine, in the plan's version, show the plan at `path`. `file` names it in messages. */
 export async function readSavedPlan(context: Context, path: string, file: string): Promise<PlanReading> {
-  const resolution = await resolveShim(context, 'tf', context.cwd);
+  const maker = await makerOfPlan(path);
+  const resolution = await resolveShim(context, 'tf', context.cwd, {
+    savedPlan: maker && { ...maker, file },
+  });
   resolution.warnings.forEach((finding) => context.report.warn(finding));
   const binary = await ensureInstalled(context, resolution);
   const { tool, version } = resolution;

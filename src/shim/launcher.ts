@@ -8,10 +8,10 @@ import { workingDirectory } from '../base/directories.js';
 import { colorsFor, formatError, streamReporter } from '../base/reporter.js';
 import type { ShimName } from '../tools/index.js';
 import { parseCall } from './launch/call.js';
-import { contextFor, planLaunch, warningsFor } from './launch/launch-plan.js';
+import { beginRun, contextFor, planLaunch } from './launch/launch-plan.js';
 import type { LaunchRequest } from './launch/launch-plan.js';
 import { saveMemo } from './memo/memo.js';
-import { execScript, warningText } from './launch/run-script.js';
+import { execScript, presenceScript, warningText } from './launch/run-script.js';
 import { SHIM_FORMAT } from './setup/scripts.js';
 
 // A POSIX shim asks in up to three passes. "first" may not use the network, and ends with this status if it
@@ -21,6 +21,8 @@ const NEEDS_NETWORK_STATUS = 75;
 // `shell` is "bash" and its major version, "sh", or "none" where this process must run the binary.
 const [format, shim, home, memo, shell = '', shimPid, pass, ...args] = process.argv.slice(2);
 const { env } = process;
+// The engines complete their own arguments, and whatever is printed then lands in the line being typed.
+const isCompletion = Boolean(env.COMP_LINE);
 let cwd = '/';
 
 /** dash and BusyBox drop variables whose names are not identifiers, such as TF_VAR_my-name. */
@@ -55,8 +57,8 @@ async function launch(): Promise<void> {
   const call = parseCall(shim as ShimName, args);
   const context = contextFor(createContext({ env, cwd, defaultHome: home }), shim as ShimName, call);
   const isProbe = call.asksVersion && !process.stderr.isTTY;
-  const isSilent = isProbe || pass === 'last';
-  const request: LaunchRequest = { shim: shim as ShimName, call, isProbe };
+  const isSilent = isProbe || isCompletion || pass === 'last';
+  const request: LaunchRequest = { shim: shim as ShimName, call, isProbe, isCompletion };
 
   let plan = await planLaunch(context, request);
   if (plan.kind !== 'plan') {
@@ -68,7 +70,7 @@ async function launch(): Promise<void> {
     const { fetchAndPlan } = await import('./launch/fetch-and-plan.js');
     plan = await fetchAndPlan(context, request, plan, pass === 'last');
   }
-  const warnings = isSilent ? [] : warningsFor(plan, call);
+  const warnings = beginRun(plan, call, isSilent);
   if (warnings.length > 0) process.stderr.write(warningText(warnings, cwd));
 
   if (shell === 'none') {
@@ -78,10 +80,10 @@ async function launch(): Promise<void> {
   }
   if (memo)
     saveMemo(memo, plan, request, { startedAt, hasFineClock: Number(shell.slice('bash'.length)) >= 5 });
-  writeFileSync(1, execScript(plan, shell === 'sh' ? droppedVariables() : []));
+  writeFileSync(1, presenceScript(plan) + execScript(plan, shell === 'sh' ? droppedVariables() : []));
 }
 
 launch().catch((error: unknown) => {
-  process.stderr.write(formatError(error, cwd, colorsFor(env, process.stderr.isTTY)));
+  if (!isCompletion) process.stderr.write(formatError(error, cwd, colorsFor(env, process.stderr.isTTY)));
   process.exitCode = 1;
 });

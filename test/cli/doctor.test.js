@@ -3,7 +3,7 @@ import { appendFileSync, chmodSync, readFileSync, rmSync, writeFileSync } from '
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { startMirror } from '../support/mirror.js';
-import { sandbox, standIn, succeeded, writeFiles } from '../support/sandbox.js';
+import { sandbox, standIn, succeeded, SYSTEM_PATH, writeFiles } from '../support/sandbox.js';
 import { snapshot } from '../support/snapshot.js';
 
 async function healthy(t) {
@@ -41,7 +41,7 @@ const setting = (name, value) => (box) => void (box.env[name] = value);
 
 // Each is a code, its severity, what the message says, and the damage.
 const TROUBLES = [
-  ['shims-not-on-path', 'error', /not on PATH\.$/, setting('PATH', '/usr/bin:/bin')],
+  ['shims-not-on-path', 'error', /not on PATH\.$/, setting('PATH', SYSTEM_PATH)],
   [
     'shim-shadowed',
     'error',
@@ -69,7 +69,7 @@ const TROUBLES = [
     'shim-tfx-missing',
     'error',
     /gone\.cjs/,
-    (box) => editShim(box, (text) => text.replace('launch.js', 'gone.cjs')),
+    (box) => editShim(box, (text) => text.replace(/(_tfx_(program|launcher)=)'?\/\S+/, '$1/gone.cjs')),
   ],
   ['shim-outdated', 'warning', /shim terraform is/, (box) => editShim(box, (text) => `${text}# old\n`)],
   ['foreign-shim', 'error', /tfx did not write it/, (box) => editShim(box, () => '#!/bin/sh\n')],

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { encodeText } from '../../dist/base/text.js';
-import { cli, failed, sandbox, succeeded } from '../support/sandbox.js';
+import { failed, sandbox, succeeded, TFX } from '../support/sandbox.js';
 
 const SECRET = 'hunter2';
 const NOTHING = { add: 0, change: 0, destroy: 0, import: 0, forget: 0, move: 0 };
@@ -137,8 +137,8 @@ test('log lines among the messages are skipped, with a warning', async (t) => {
 
 test('an errored plan is read to its end, so the engine is not killed while it holds the lock', async (t) => {
   const box = sandbox(t, { files: { plan: lines({ diagnostic, type: 'diagnostic' }).repeat(20_000) } });
-  const script = '{ cat plan && echo unlocked >&2; } | "$0" "$1" plan-summary';
-  failed(await box.run('sh', ['-c', script, process.execPath, cli]), /unlocked[^]*ended in an error/);
+  const script = '{ cat plan && echo unlocked >&2; } | "$0" "$@" plan-summary';
+  failed(await box.run('sh', ['-c', script, ...TFX]), /unlocked[^]*ended in an error/);
 });
 
 test('a file is found from -C, and a wrong path is named', async (t) => {

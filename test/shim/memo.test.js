@@ -17,7 +17,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { MAX_MEMOS } from '../../dist/shim/memo/memo.js';
 import { lockFile, requires, shimmedProject } from '../support/projects.js';
-import { checkout, sandbox, standIn, succeeded } from '../support/sandbox.js';
+import { checkout, NPM_ONLY, sandbox, standIn, succeeded } from '../support/sandbox.js';
 
 const INSTALLED = ['terraform 1.5.7', 'terraform 1.9.8', 'tofu 1.6.2'];
 const longAgo = (path) => utimesSync(path, 1_700_000_000.123, 1_700_000_000.123);
@@ -29,11 +29,11 @@ async function setUp(t, files) {
     readdirSync(box.memos)
       .filter((name) => name !== 'times')
       .map((name) => join(box.memos, name));
-  /** What ran, and whether Node was started to find out. */
+  /** What ran, whether Node was started to find out, and whether it warned of more than a change of version. */
   box.call = async (args = ['plan'], options = {}) => {
     const before = box.nodeStarts();
     const { stdout, stderr } = succeeded(await box.shim('terraform', args, options));
-    return `${stdout.split(' ', 2).join(' ')} ${box.nodeStarts() > before ? 'cold' : 'warm'}${stderr && ' warned'}`;
+    return `${stdout.split(' ', 2).join(' ')} ${box.nodeStarts() > before ? 'cold' : 'warm'}${stderr.replace(/^.* last ran .*\n/, '') && ' warned'}`;
   };
   return box;
 }
@@ -219,7 +219,7 @@ describe('the memo', { concurrency: 2 }, () => {
     assert.ok(statSync(marker).mtimeMs > 1_700_000_001_000);
   });
 
-  test('ends when tfx or Node is upgraded in place', async (t) => {
+  test('ends when tfx or Node is upgraded in place', NPM_ONLY, async (t) => {
     const box = sandbox(t, { files: { '.terraform-version': '1.5.7' } });
     box.preinstall('terraform', '1.5.7');
     const [copy, node] = [join(box.root, 'copy'), join(box.root, 'bin/node')];

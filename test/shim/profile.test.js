@@ -3,10 +3,10 @@ import { existsSync, lstatSync, readFileSync, symlinkSync, writeFileSync } from 
 import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { addToProfile, removeFromProfiles } from '../../dist/shim/setup/profile.js';
+import { addToProfiles, removeFromProfiles } from '../../dist/shim/setup/profile.js';
 import { chooseShell } from '../../dist/shim/setup/shells.js';
 import { createContext } from '../../dist/base/context.js';
-import { failed, sandbox, succeeded, writeFiles } from '../support/sandbox.js';
+import { failed, sandbox, succeeded, SYSTEM_PATH, writeFiles } from '../support/sandbox.js';
 
 const ADD = ['setup', '--modify-profile', '--shell', 'bash'];
 const POWERSHELL_PROFILE = '.config/powershell/Microsoft.PowerShell_profile.ps1';
@@ -26,8 +26,8 @@ test('adding twice equals adding once, and undoing restores every byte', async (
   const profile = fc.constantFrom(['zsh', '.zshrc'], ['powershell', POWERSHELL_PROFILE]);
   const property = fc.asyncProperty(profile, saved, async ([shell, name], bytes) => {
     writeFiles(box.home, { [name]: bytes });
-    assert.ok((await addToProfile(context(), chooseShell({}, shell))).changed);
-    assert.ok(!(await addToProfile(context(), chooseShell({}, shell))).changed);
+    assert.ok((await addToProfiles(context(), chooseShell({}, shell)))[0].changed);
+    assert.ok(!(await addToProfiles(context(), chooseShell({}, shell)))[0].changed);
     await removeFromProfiles(context());
     assert.deepEqual(readFileSync(join(box.home, name)), bytes);
   });
@@ -49,6 +49,21 @@ test('undo removes a profile that tfx made, and keeps later lines and links', as
   assert.ok(lstatSync(path).isSymbolicLink());
 });
 
+test('a login shell finds the shims too, in whichever profile it reads', async (t) => {
+  for (const name of [undefined, '.profile', '.bash_profile']) {
+    const box = sandbox(t, { env: { PATH: SYSTEM_PATH } });
+    const files = name ? { '.profile': 'export MINE=1\n', [name]: 'export MINE=1\n' } : {};
+    writeFiles(box.home, files);
+    const { profiles } = await box.json(ADD);
+    assert.deepEqual(profiles, [join(box.home, '.bashrc'), join(box.home, name ?? '.profile')]);
+    const { stdout } = await box.run('bash', ['-lc', 'echo "$MINE"; command -v terraform']);
+    assert.equal(stdout, `${name ? 1 : ''}\n${box.shims}/terraform\n`);
+    succeeded(await box.tfx(['setup', '--undo']));
+    const left = profiles.filter(existsSync).map((path) => readFileSync(path, 'utf8'));
+    assert.deepEqual(left, name ? [files[name]] : []);
+  }
+});
+
 test('what cannot be done safely is refused', async (t) => {
   const box = sandbox(t);
   failed(await box.tfx(['env'], { env: { TFX_HOME: join(box.root, 'a:b') } }), /cannot be on PATH/);
@@ -58,6 +73,6 @@ test('what cannot be done safely is refused', async (t) => {
 });
 
 test("the line to run names its shell where that is not the user's own", async (t) => {
-  const box = sandbox(t, { env: { SHELL: '/usr/bin/fish', PATH: '/usr/bin:/bin' } });
+  const box = sandbox(t, { env: { SHELL: '/usr/bin/fish', PATH: SYSTEM_PATH } });
   assert.match((await box.tfx(ADD)).stderr, /eval "\$\(tfx env --shell bash\)"/);
 });

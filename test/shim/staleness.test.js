@@ -8,10 +8,12 @@ import { resolveShim } from '../../dist/install/resolve.js';
 import { warningText } from '../../dist/shim/launch/run-script.js';
 import { createContext } from '../../dist/base/context.js';
 import { lockFile, requires, shimmedProject } from '../support/projects.js';
-import { standIn } from '../support/sandbox.js';
+import { standIn, SYSTEM_PATH } from '../support/sandbox.js';
 
 const SEEDS = (process.env.TFX_TEST_SEEDS ?? '1,2,3,4').split(',').map(Number);
 const STEPS = 90;
+// In seconds. Bash before version 5 cannot tell two times in one second apart.
+const TIME_STEP = process.env.TFX_TEST_BASH ? 1.25 : 0.25;
 
 const version = fc.constantFrom('1.5.7', '1.6.2', '1.9.8');
 const engine = fc.constantFrom('terraform', 'tofu');
@@ -105,7 +107,7 @@ function apply(box, written, step, { write, how, remove, link, target, store, pr
     const [name, text] = write;
     const path = box.path(how === 'older by rename' ? `${name}.new` : name);
     box.write({ [path]: text });
-    const time = 1_700_000_000.123 - step * 0.25;
+    const time = 1_700_000_000.123 - step * TIME_STEP;
     if (how !== 'now') utimesSync(path, time, time);
     renameSync(path, box.path(name));
     written.push(name);
@@ -113,22 +115,28 @@ function apply(box, written, step, { write, how, remove, link, target, store, pr
   else if (store && present) box.preinstall(...store);
   else if (store) rmSync(join(box.tfxHome, 'versions', ...store), { recursive: true, force: true });
   else if (variable?.[0] === 'PATH')
-    box.env.PATH = `/usr/bin:/bin${variable[1].replaceAll('HOME', box.home)}`;
+    box.env.PATH = `${SYSTEM_PATH}${variable[1].replaceAll('HOME', box.home)}`;
   else if (variable) box.env[variable[0]] = variable[1];
   else if (written.length > 0)
     rmSync(box.path(written.splice(remove % written.length, 1)[0]), { force: true });
 }
 
-async function expectedIn(box) {
+/** `lastRuns` holds the version that each root last ran. */
+async function expectedIn(box, lastRuns) {
   const context = createContext({ env: box.env, cwd: realpathSync(box.path('a')) });
-  const { tool, version, installed, warnings } = await resolveShim(
+  const { tool, version, installed, warnings, source, request } = await resolveShim(
     context,
     'terraform',
     realpathSync(box.path('a/here')),
   ).catch(() => ({}));
   if (!installed) return { status: 1, stdout: '' };
+  const key = `${tool.name} ${realpathSync(box.path('a/here'))}`;
+  const before = lastRuns.get(key) ?? version;
+  const isForRoot = source.kind !== 'variable';
+  if (isForRoot) lastRuns.set(key, version);
   return {
     status: 0,
+    moved: isForRoot && request?.spec.kind !== 'exact' && before !== version ? [before, version] : [],
     stdout: `${tool.name} ${version} -chdir=here plan\n`,
     stderr: warningText(warnings, context.cwd),
   };
@@ -150,16 +158,19 @@ describe('the shim is never stale', { concurrency: 2 }, () => {
       for (const link of ['child', 'a/here']) relink(box, link, 'one');
 
       const written = [];
+      const lastRuns = new Map();
       let warmCalls = 0;
       for (const [step, next] of fc.sample(change, { seed, numRuns: STEPS }).entries()) {
         apply(box, written, step, next);
-        const expected = await expectedIn(box);
         for (let repeat = 0; repeat < 2; repeat++) {
+          const expected = await expectedIn(box, lastRuns);
           const starts = box.nodeStarts();
           const { status, stdout, stderr } = await box.shim('terraform', ['-chdir=here', 'plan'], {
             cwd: 'a',
           });
-          const actual = status === 0 ? { status, stdout, stderr } : { status, stdout };
+          const [line = '', ...moved] = /^.* last ran \w+ (\S+), and now runs (\S+),.*\n/.exec(stderr) ?? [];
+          const actual =
+            status === 0 ? { status, stdout, moved, stderr: stderr.slice(line.length) } : { status, stdout };
           assert.deepEqual(
             actual,
             expected,

@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { startMirror } from './mirror.js';
 import { project, requires } from './projects.js';
-import { cli, failed, sandbox, succeeded, until } from './sandbox.js';
+import { cli, failed, sandbox, standalone, succeeded, until } from './sandbox.js';
 
 const nodeProgram = (code) => `#!${process.execPath}\n${code}\n`;
 
 /** `shell` gives the interpreter for a sandbox, or nothing for the one that tfx picks. */
-export function testShims(shell = () => undefined) {
+export function testShims(shell = (box) => box.env.TFX_SHIM_SHELL) {
   const setUp = async (box) => {
     succeeded(await box.tfx(['setup'], { env: { TFX_SHIM_SHELL: shell(box) } }));
     return box;
@@ -61,6 +61,7 @@ export function testShims(shell = () => undefined) {
         POSIXLY_CORRECT: '1',
       },
       ...{ NODE_OPTIONS: '--require=/nowhere', NODE_EXTRA_CA_CERTS: '/nowhere.pem' },
+      ...{ BUN_OPTIONS: '--preload=/nowhere.js', BUN_BE_BUN: '1', DO_NOT_TRACK: '0' },
     };
     const entries = ({ stdout }) =>
       stdout
@@ -244,13 +245,18 @@ export function testShims(shell = () => undefined) {
     box.write({
       [shim]: box
         .read(shim)
-        .replace(/_tfx_node=\S+ _tfx_launcher=\S+/, '_tfx_node=/gone _tfx_launcher=/gone'),
+        .replace(/(_tfx_(?:program|node|launcher))=(?!'')\S+/g, (all, name) =>
+          all.includes('$') ? all : `${name}=/gone`,
+        ),
     });
     mkdirSync(join(box.home, 'bin'));
     const env = { PATH: join(box.home, 'bin') };
-    failed(await box.shim('terraform', ['plan'], { env }), /cannot find Node or tfx[^]*tfx setup/);
-    symlinkSync(process.execPath, join(box.home, 'bin/node'));
-    symlinkSync(cli, join(box.home, 'bin/tfx'));
+    failed(
+      await box.shim('terraform', ['plan'], { env }),
+      standalone ? /cannot find tfx[^]*tfx setup/ : /cannot find Node or tfx[^]*tfx setup/,
+    );
+    if (!standalone) symlinkSync(process.execPath, join(box.home, 'bin/node'));
+    symlinkSync(standalone || cli, join(box.home, 'bin/tfx'));
     assert.equal((await box.shim('terraform', ['plan'], { env })).stdout, 'terraform 1.5.7 plan\n');
   });
 

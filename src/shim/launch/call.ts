@@ -11,10 +11,17 @@ export interface Call {
   asksHelp: boolean;
   /** The file of settings that the arguments name, as with Terragrunt's `--config`. */
   config?: string;
+  /** The argument that would be a saved plan, as written. */
+  planFile?: string;
 }
 
 export const VERSION_FLAGS: readonly string[] = ['-v', '-version', '--version'];
 export const CHDIR_PREFIX = '-chdir=';
+export const PLAN_COMMANDS: readonly string[] = ['apply', 'show'];
+
+// The options of `apply` that may take their value from the next word.
+const VALUE_OPTION =
+  /^--?(var|var-file|replace|(target|exclude)(-file)?|state|state-out|backup|lock-timeout|parallelism|deprecation|json-into)$/;
 
 // The engines run these whatever `required_version` says.
 const UNCONSTRAINED_COMMANDS = new Set([
@@ -37,9 +44,24 @@ export function companionOf(shim: ShimName): Tool | undefined {
 
 function flagValue(args: readonly string[], option: CallOption | undefined): string | undefined {
   if (!option) return undefined;
-  const flag = new RegExp(`^--?(?:${option.flags.join('|')})(?:=(.*))?$`, 's');
+  // A one-letter flag may have its value joined to it.
+  const forms = option.flags.map((name) => (name.length > 1 ? `--?${name}(?:=|$)` : `-${name}=?`));
+  const flag = new RegExp(`^(?:${forms.join('|')})`);
   const index = args.findIndex((word) => flag.test(word));
-  return index < 0 ? undefined : (flag.exec(args[index]!)![1] ?? args[index + 1]);
+  const word = args[index];
+  return word && (word.replace(flag, '') || (word.endsWith('=') ? '' : args[index + 1]));
+}
+
+/** `args` follow the command. OpenTofu's `show` also takes the file as `-plan`. */
+function planArgument(command: string, args: readonly string[]): string | undefined {
+  if (!PLAN_COMMANDS.includes(command)) return undefined;
+  const isOperand = (word: string, index: number): boolean => {
+    const previous = args[index - 1] ?? '';
+    return (
+      previous === '--' || !(word.startsWith('-') || (command === 'apply' && VALUE_OPTION.test(previous)))
+    );
+  };
+  return flagValue(args, { flags: ['plan'], variables: [] }) ?? args.find(isOperand);
 }
 
 export function parseCall(shim: ShimName, args: readonly string[]): Call {
@@ -52,6 +74,7 @@ export function parseCall(shim: ShimName, args: readonly string[]): Call {
   return {
     directory: companion ? flagValue(args, companion.directoryOption) : chdir?.slice(CHDIR_PREFIX.length),
     config: flagValue(args, companion?.configOption),
+    planFile: companion ? undefined : planArgument(command, args.slice(commandIndex + 1)),
     command,
     asksHelp: args.some((word) => /^(-h|--?help)$/.test(word)),
     asksVersion: command === 'version' || args.some((word) => VERSION_FLAGS.includes(word)),

@@ -4,7 +4,13 @@ import type { Finding } from '../../errors.js';
 import { foreignLockWarning } from '../../resolve/engine.js';
 import { IDENTIFYING_VARIABLE } from '../../resolve/identify.js';
 import { usesTool } from '../../resolve/needs.js';
-import type { IndexReply, NeedsIndex, NeedsInstall, Resolution } from '../../resolve/resolution.js';
+import type {
+  IndexReply,
+  NeedsIndex,
+  NeedsInstall,
+  Resolution,
+  SavedPlan,
+} from '../../resolve/resolution.js';
 import { answerForShim } from '../../resolve/resolve.js';
 import { isQuiet, isSwitchedOn } from '../../config/settings.js';
 import { lastUsedFile } from '../../store/last-used.js';
@@ -14,7 +20,8 @@ import { isEngine } from '../../tools/index.js';
 import type { ShimName, Tool } from '../../tools/index.js';
 import { companionOf, runsRegardless } from './call.js';
 import type { Call } from './call.js';
-import { targetOfTf, terragruntVariables } from './terragrunt.js';
+import { noteRun } from './last-run.js';
+import { targetOfTf, terragruntVariables, withoutSharedCache } from './terragrunt.js';
 import type { LaunchTarget } from './terragrunt.js';
 
 export interface LaunchRequest {
@@ -22,6 +29,8 @@ export interface LaunchRequest {
   call: Call;
   /** A program, not a person, is asking for the version, and may parse both streams. */
   isProbe: boolean;
+  /** A shell is asking what may follow the words typed so far. */
+  isCompletion: boolean;
 }
 
 /** What to run. It holds for every command in the directory, so that one memo serves them all. */
@@ -31,13 +40,19 @@ export interface LaunchPlan {
   context: Context;
   binary: string;
   program: string;
-  variables: Record<string, string>;
+  /** One that is undefined is removed. */
+  variables: Record<string, string | undefined>;
   warnings: Finding[];
   /** Further warnings for `init`. */
   initWarnings: Finding[];
   /** A file to touch, for `tfx prune`. */
   lastUsed?: string;
+  /** Absent for a program that a Terragrunt unit names. */
+  chosen?: { resolution: Resolution; directory: string };
 }
+
+/** What must be fetched before there can be a plan. */
+export type Need = NeedsIndex | (NeedsInstall & { directory: string });
 
 /** A tool's `--config` is read from the environment, as the `tf` shim under Terragrunt will have to read it. */
 export function contextFor(context: Context, shim: ShimName, { config }: Call): Context {
@@ -59,6 +74,20 @@ export function calledDirectory({ recorder, cwd }: Context, shim: ShimName, call
   return (path && recorder.kind(path) === 'directory' && recorder.realpath(path)) || cwd;
 }
 
+/** What made the saved plan that a call names, if it names one. `directory` is the called one. */
+export async function savedPlanOf(
+  { recorder }: Context,
+  { planFile }: Call,
+  directory: string,
+): Promise<SavedPlan | undefined> {
+  if (!planFile) return undefined;
+  const { makerOfPlan } = await import('./saved-plan.js');
+  const plan = await makerOfPlan(isAbsolute(planFile) ? planFile : `${directory}/${planFile}`);
+  // The answer is for this call alone.
+  if (plan) recorder.markUnrepeatable();
+  return plan;
+}
+
 /** Why a shim may not fetch what it lacks, if it may not. */
 function refusalToFetch(
   context: Context,
@@ -71,6 +100,7 @@ function refusalToFetch(
     ? `${tool.title} ${version} is not installed`
     : `No ${tool.title} that fits is installed`;
   const hint = `Run \`tfx install ${tool.name}${version ? ` ${version}` : ''}\`.`;
+  if (request.isCompletion) return new TfxError('not-installed', `${missing}.`, { hint });
   // Terragrunt tries `tofu -version` everywhere.
   if (request.isProbe && isEngine(tool) && !usesTool(context, tool, directory)) {
     return new TfxError('not-installed', `${missing}, and this directory does not use it.`, { hint });
@@ -100,10 +130,13 @@ export async function planFor(
     context,
     binary: path,
     program: path,
-    variables: tool.runsEngines ? await terragruntVariables(context, directory) : {},
+    variables: tool.runsEngines
+      ? await terragruntVariables(context, directory)
+      : withoutSharedCache(context, resolution),
     warnings: isMuted ? [] : resolution.warnings,
     initWarnings: isMuted || !lock ? [] : [lock],
     lastUsed: lastUsedFile(context, resolution),
+    chosen: { resolution, directory },
   };
 }
 
@@ -112,7 +145,7 @@ export async function planLaunch(
   context: Context,
   request: LaunchRequest,
   index?: IndexReply,
-): Promise<LaunchPlan | NeedsIndex | NeedsInstall> {
+): Promise<LaunchPlan | Need> {
   if (context.recorder.variable(IDENTIFYING_VARIABLE)) {
     throw new TfxError('shim-loop', 'A program on PATH leads back to this shim.');
   }
@@ -123,10 +156,19 @@ export async function planLaunch(
       : { shim: request.shim, directory: called };
   const { shim, directory, program } = target;
   if (program)
-    return { kind: 'plan', context, binary: program, program, variables: {}, warnings: [], initWarnings: [] };
+    return {
+      kind: 'plan',
+      context,
+      binary: program,
+      program,
+      variables: withoutSharedCache(context),
+      warnings: [],
+      initWarnings: [],
+    };
 
   const answer = await answerForShim(context, shim, directory, {
     lenient: runsRegardless(request.call),
+    savedPlan: await savedPlanOf(context, request.call, called),
     index,
   });
   if (answer.kind === 'resolved') return planFor(context, answer.resolution, directory);
@@ -142,10 +184,12 @@ export async function planLaunch(
     answer.resolution.version,
   );
   if (error) throw error;
-  return answer;
+  return { ...answer, directory };
 }
 
-/** The warnings that this one call shows. */
-export function warningsFor(plan: LaunchPlan, { command }: Call): Finding[] {
-  return command === 'init' ? [...plan.warnings, ...plan.initWarnings] : plan.warnings;
+/** Notes that the plan is about to run, and gives the warnings that this one call shows. */
+export function beginRun(plan: LaunchPlan, { command }: Call, isSilent = false): Finding[] {
+  const { context, chosen, warnings, initWarnings } = plan;
+  const changes = chosen ? noteRun(context, chosen.resolution, chosen.directory, isSilent) : [];
+  return isSilent ? [] : [...changes, ...warnings, ...(command === 'init' ? initWarnings : [])];
 }

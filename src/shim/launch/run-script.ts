@@ -1,6 +1,7 @@
 import type { Finding } from '../../errors.js';
 import { colorsFor, formatWarning } from '../../base/reporter.js';
 import { shellQuote } from '../../base/shell-quote.js';
+import { printable } from '../../base/text.js';
 import { VERSION_FLAGS } from './call.js';
 import type { LaunchPlan } from './launch-plan.js';
 
@@ -18,9 +19,18 @@ export function execScript({ binary, variables, lastUsed }: LaunchPlan, restored
   ];
   return [
     ...(lastUsed ? [`true 2>/dev/null >${shellQuote(lastUsed)}`] : []),
-    ...Object.entries(variables).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
+    ...Object.entries(variables).map(([name, value]) =>
+      value === undefined ? `unset ${name}` : `export ${name}=${shellQuote(value)}`,
+    ),
     `exec ${[...(restored.length > 0 ? throughEnv : []), binary].map(shellQuote).join(' ')} "$@"`,
   ].join('\n');
+}
+
+/** Shell code for the moment between the launcher's answer and `exec`. A memo has just looked for itself. */
+export function presenceScript({ binary, chosen }: LaunchPlan): string {
+  if (!chosen) return '';
+  const message = `tfx: error: ${printable(binary)} was removed just now. Run this again to install it.`;
+  return `[ -e ${shellQuote(binary)} ] || { printf '%s\\n' ${shellQuote(message)} >&2; exit 1; }\n`;
 }
 
 export function warningText(findings: Finding[], cwd: string): string {
@@ -35,8 +45,12 @@ export function warningScript({ warnings, initWarnings, context }: LaunchPlan): 
     `printf %s ${shellQuote(warningText(findings, context.cwd))} >&2`;
   return [
     `for _tfx_word; do case $_tfx_word in ${VERSION_FLAGS.join('|')}) _tfx_command=version ;; esac; done`,
-    ...(warnings.length > 0 ? [`[[ $_tfx_command == version && ! -t 2 ]] || ${show(warnings)}`] : []),
-    ...(initWarnings.length > 0 ? [`[[ $_tfx_command != init ]] || ${show(initWarnings)}`] : []),
+    ...(warnings.length > 0
+      ? [`[[ $COMP_LINE || $_tfx_command == version && ! -t 2 ]] || ${show(warnings)}`]
+      : []),
+    ...(initWarnings.length > 0
+      ? [`[[ $COMP_LINE || $_tfx_command != init ]] || ${show(initWarnings)}`]
+      : []),
     '',
   ].join('\n');
 }

@@ -1,15 +1,17 @@
 import { dirname } from 'node:path';
+import { remember } from '../../base/cache.js';
 import { directoriesUpFrom } from '../../base/directories.js';
 import type { FileKind, Observation } from '../../base/recorder.js';
 import { shellQuote } from '../../base/shell-quote.js';
-import { FileClock } from './file-clock.js';
-import type { ClockOptions, TimedFile } from './file-clock.js';
+import { FileClock, hasCoarseTime, hasFixedTime } from './file-clock.js';
+import type { ClockOptions, TimedFile, Whereabouts } from './file-clock.js';
 
 type Seen<Type extends Observation['type']> = Extract<Observation, { type: Type }>;
+type ReadFile = TimedFile & { bytes: Buffer };
 
 export interface CheckOptions extends ClockOptions {
   cwd: string;
-  /** When it holds a credential, its text is kept out of the memo. */
+  /** It may hold a credential in any URL. */
   configFile: string;
 }
 
@@ -20,16 +22,23 @@ export interface Checks {
   times: Set<number>;
 }
 
-// Comparing content cannot be fooled, but bash reads slowly. Beyond this, the larger files go by their time.
-const CONTENT_BUDGET = 6 * 1024;
-const MAX_CONTENT = 512 * 1024;
+// Reading a file cannot be fooled, but bash reads slowly, and before version 5 with a system call for each byte.
+const KIB = 1024;
+const LIMITS = {
+  fine: { usual: 6 * KIB, coarseTimes: 32 * KIB, edited: 16 * KIB, most: 1024 * KIB },
+  coarse: { usual: KIB, coarseTimes: KIB, edited: KIB, most: 64 * KIB },
+};
+/** What opening a file costs, in bytes read. */
+const OPENING = 100;
 // Bash parses a long condition recursively.
 const TESTS_PER_COMMAND = 200;
 
-const CREDENTIAL = /token|@|\?/i;
+const SECRET = /token|secret|passw|credential|[_-]key|private.key|:\/\/[^\s/]*@|[?&]sig=/i;
+const SECRET_IN_CONFIG = /token|@|\?/i;
 
-// `read` succeeds only on meeting a zero byte, which would hide the rest of the file.
+// `read` succeeds only on meeting a zero byte, which would hide the rest of the file, or on reaching its limit.
 const READ_FILE = `[[ -f $1 && -r $1 ]] && ! IFS= read -rd '' _tfx_text <"$1"`;
+const READ_WITHIN_LIMIT = `${READ_FILE.replace('-rd', '-n $_tfx_left -rd')} && ((_tfx_left -= \${#_tfx_text}))`;
 
 /** One bash word in plain ASCII, so that it reads the same in every locale. Text is taken as UTF-8. */
 export function bashQuote(value: string | Buffer): string {
@@ -49,12 +58,21 @@ class CheckWriter {
   private readonly functions = new Map<string, string>();
   /** Paths whose kind follows from another check. */
   private readonly covered = new Set<string>();
-  private contentBytes = 0;
+  private readCost = 0;
+  private searchedBytes = 0;
+  /** When files that are read only for being so new can go by their time. */
+  private expiry: number | undefined;
 
   private readonly clock: FileClock;
+  /**
+   * In bytes. Past `usual`, or `coarseTimes` for those, files go by their time. `edited` more may be searched after
+   * edits. Past `most`, asking tfx is quicker than any memo.
+   */
+  private readonly limits: (typeof LIMITS)['fine'];
 
   constructor(private readonly options: CheckOptions) {
     this.clock = new FileClock(options);
+    this.limits = options.hasFineClock ? LIMITS.fine : LIMITS.coarse;
   }
 
   /** Relative where it can be: there is less for bash to parse and for the kernel to walk. */
@@ -63,64 +81,85 @@ class CheckWriter {
     return bashQuote(path.startsWith(`${cwd}/`) ? `.${path.slice(cwd.length)}` : path);
   }
 
-  /** Bounds on both sides, since `cp -p` moves a time backwards. */
-  private sameTime({ path, stats: { mtimeMs } }: TimedFile): string {
-    const [from, to] = [Math.floor(mtimeMs - 0.01), Math.ceil(mtimeMs + 0.01)];
-    this.times.add(from).add(to);
-    // A missing upper bound fails the comparison, but a missing lower bound would pass it.
-    this.tests.add(`-e $_tfx_times/${from}`);
-    return `! ${this.word(path)} -ot $_tfx_times/${from} && ! ${this.word(path)} -nt $_tfx_times/${to}`;
+  /** A missing file fails `-nt` as it should, but would pass `-ot`. */
+  private timeFile(time: number, isLowerBound = false): string {
+    this.times.add(time);
+    if (isLowerBound) this.tests.add(`-e $_tfx_times/${time}`);
+    return `$_tfx_times/${time}`;
+  }
+
+  /** Bounds on both sides, since `cp -p` moves a time backwards. Node cannot give a file a time before 1970. */
+  private sameTime({ path, stats }: TimedFile): string {
+    const [from, to] = this.clock.boundsOf(stats);
+    const file = this.word(path);
+    const notEarlier = from > 0 ? `! ${file} -ot ${this.timeFile(from, true)}` : `-e ${file}`;
+    return `${notEarlier} && ! ${file} -nt ${this.timeFile(Math.max(to, 1))}`;
   }
 
   /** Bash parses the whole memo on every call, so what would be repeated becomes a function. */
-  private call(body: string, { path, bytes }: { path: string; bytes: Buffer }): string {
-    if (bytes.length > MAX_CONTENT) throw new CannotCheck();
-    if (!this.functions.has(body)) this.functions.set(body, `_tfx_${this.functions.size}`);
-    return `${this.functions.get(body)} ${this.word(path)}`;
+  private call(body: string, path: string): string {
+    return `${remember(this.functions, body, () => `_tfx_${this.functions.size}`)} ${this.word(path)}`;
   }
 
-  /** The test that stands in for a large file's content, where its time is good enough for that. */
-  private byTime(file: TimedFile & { bytes: Buffer }): string | undefined {
-    const { bytes } = file;
-    const isAffordable = !bytes.includes(0) && this.contentBytes + bytes.length <= CONTENT_BUDGET;
-    const witnesses = isAffordable ? undefined : this.clock.witnessesFor(file);
-    if (!witnesses) {
-      this.contentBytes += bytes.length;
-      return undefined;
-    }
+  private sameFile({ path, stats }: TimedFile, { target, witnesses, wasRead }: Whereabouts): string {
     for (const directory of witnesses) this.tests.add(this.sameTime(directory));
-    return `! -L ${this.word(file.path)} && ${this.sameTime(file)}`;
+    const file = this.word(target);
+    return [
+      ...(path === target ? [] : [`${this.word(path)} -ef ${file}`]),
+      `! -L ${file}`,
+      ...(wasRead && !this.options.hasFineClock ? [`! -N ${file}`] : []),
+      this.sameTime({ path: target, stats }),
+    ].join(' && ');
   }
 
-  private sameContent(file: { path: string; bytes: Buffer }): string {
-    if (file.bytes.includes(0)) throw new CannotCheck();
-    return `${this.call(READ_FILE, file)} && [[ $_tfx_text == ${bashQuote(file.bytes)} ]]`;
+  /** The test that stands in for reading a file, unless the file is to be read. */
+  private byTime(file: ReadFile, mayBeRead = true): string | undefined {
+    const { usual, coarseTimes, most } = this.limits;
+    const cost = this.readCost + file.bytes.length + OPENING;
+    const limit = hasFixedTime(file.stats) ? most : hasCoarseTime(file.stats) ? coarseTimes : usual;
+    if (!mayBeRead || cost > limit) {
+      const whereabouts = this.clock.whereaboutsOf(file);
+      if (!whereabouts) throw new CannotCheck();
+      const settlesAt = this.clock.settlesAt([file, ...whereabouts.witnesses]);
+      const isTimeEnough = settlesAt === undefined && !(mayBeRead && hasFixedTime(file.stats));
+      if (isTimeEnough) return this.sameFile(file, whereabouts);
+      if (!mayBeRead || cost > most) throw new CannotCheck();
+      this.expiry = Math.max(this.expiry ?? 0, settlesAt ?? 0);
+    }
+    this.readCost = cost;
+    return undefined;
   }
 
-  content(seen: Seen<'content'>): void {
-    this.covered.add(seen.path);
-    if (seen.path === this.options.configFile && CREDENTIAL.test(seen.bytes.toString()))
-      return this.unchanged(seen);
-    const byTime = this.byTime(seen);
+  content(seen: Seen<'content'>, isPrivate: boolean): void {
+    const { path, bytes } = seen;
+    this.covered.add(path);
+    const text = bytes.toString('latin1');
+    const isSecret = SECRET.test(text) || (path === this.options.configFile && SECRET_IN_CONFIG.test(text));
+    const byTime = this.byTime(seen, !isPrivate && !isSecret && !bytes.includes(0));
     if (byTime) this.tests.add(byTime);
-    else this.commands.push(this.sameContent(seen));
+    else this.commands.push(`${this.call(READ_FILE, path)} && [[ $_tfx_text == ${bashQuote(bytes)} ]]`);
   }
 
-  /** Searching for words is the slowest check, so it is made only of a file that has changed. */
+  /** A file that goes by its time is searched too, once that has changed. */
   silence(seen: Seen<'silence'>): void {
     this.covered.add(seen.path);
     const test = seen.words.map((word) => `$_tfx_text != *${bashQuote(word)}*`).join(' && ');
+    const search = this.call(`${READ_WITHIN_LIMIT} && [[ ${test} ]]`, seen.path);
     const byTime = this.byTime(seen);
-    const unchanged = byTime ? `[[ ${byTime} ]]` : this.sameContent(seen);
-    this.commands.push(`{ ${unchanged} || ${this.call(`${READ_FILE} && [[ ${test} ]]`, seen)}; }`);
+    if (!byTime) this.searchedBytes += seen.bytes.length;
+    this.commands.push(byTime ? `{ [[ ${byTime} ]] || ${search}; }` : search);
   }
 
   executable({ path, isExecutable }: Seen<'executable'>): void {
     this.tests.add(`${isExecutable ? '' : '! '}-x ${this.word(path)}`);
   }
 
+  link({ path, isLink }: Seen<'link'>): void {
+    this.tests.add(`${isLink ? '' : '! '}-L ${this.word(path)}`);
+  }
+
   unchanged(file: TimedFile): void {
-    if (this.clock.isRecent(file.stats)) throw new CannotCheck();
+    if (this.clock.settlesAt([file]) !== undefined) throw new CannotCheck();
     this.covered.add(file.path);
     this.tests.add(this.sameTime(file));
   }
@@ -164,11 +203,15 @@ class CheckWriter {
   }
 
   finish(): Checks {
+    const start = [`_tfx_left=${this.searchedBytes + this.limits.edited}`];
+    // Writing a file is the only way in which every bash can tell the time.
+    if (this.expiry)
+      start.push(`true >"$_tfx_times/now" && [[ ! $_tfx_times/now -nt ${this.timeFile(this.expiry)} ]]`);
     const tests = [...this.tests];
     const grouped: string[] = [];
     while (tests.length > 0) grouped.push(`[[ ${tests.splice(0, TESTS_PER_COMMAND).join(' && ')} ]]`);
     const functions = [...this.functions].map(([body, name]) => `${name}() { ${body}; }`);
-    return { commands: [...functions, ...grouped, ...new Set(this.commands)], times: this.times };
+    return { commands: [...start, ...functions, ...grouped, ...new Set(this.commands)], times: this.times };
   }
 }
 
@@ -182,16 +225,18 @@ export function checksFor(observations: Observation[], options: CheckOptions): C
   const smallestFirst = (a: { bytes: Buffer }, b: { bytes: Buffer }): number =>
     a.bytes.length - b.bytes.length;
   const contents = all('content').sort(smallestFirst);
+  const privatePaths = new Set(all('private').map(({ path }) => path));
   const readInFull = new Set(contents.map(({ path }) => path));
   const silences = all('silence')
     .filter(({ path }) => !readInFull.has(path))
     .sort(smallestFirst);
   try {
     for (const seen of all('variable')) writer.variable(seen);
-    for (const seen of contents) writer.content(seen);
+    for (const seen of contents) writer.content(seen, privatePaths.has(seen.path));
     for (const seen of silences) writer.silence(seen);
     for (const seen of all('executable')) writer.executable(seen);
     for (const seen of all('binary')) writer.unchanged(seen);
+    for (const seen of all('link')) writer.link(seen);
     for (const seen of all('realpath')) writer.realpath(seen);
     for (const { path, kind } of all('kind')) writer.kind(path, kind);
     for (const seen of all('listing')) {

@@ -1,7 +1,8 @@
 // When a file's modification time is good evidence that the file is unchanged.
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { remember } from '../../base/cache.js';
 import { directoriesUpFrom } from '../../base/directories.js';
 
 export interface ClockOptions {
@@ -16,48 +17,78 @@ export interface TimedFile {
   stats: Stats;
 }
 
+/**
+ * Files of one checkout often share a time, so a link or a renamed directory could put a twin in a file's place.
+ * This is what would show that.
+ */
+export interface Whereabouts {
+  /** The file, by a path with no links in it. */
+  target: string;
+  /** The directories above its own. */
+  witnesses: TimedFile[];
+  /** It has been read since the second in which it was written, which a new copy or an unused twin has not. */
+  wasRead: boolean;
+}
+
 // Two writes within one tick of the kernel's clock get the same time.
 const CLOCK_TICK_MS = 25;
+// FAT keeps every other second.
+const COARSE_TICK_MS = 2000;
 const STICKY_BIT = 0o1000;
 
+const secondOf = (time: number): number => Math.floor(time / 1000) * 1000;
+
+/** A whole-second time comes from a coarse file system or an archive. */
+export const hasCoarseTime = ({ mtimeMs }: Stats): boolean => mtimeMs % 1000 === 0;
+
+/** Reproducible archives and images give every file, whatever it holds, one date such as 1970, 1980 or 1985. */
+export const hasFixedTime = ({ mtimeMs }: Stats): boolean => mtimeMs < Date.UTC(2001, 0);
+
 export class FileClock {
-  private readonly witnessesByDirectory = new Map<string, TimedFile[] | undefined>();
+  private readonly witnessesByDirectory = new Map<string, TimedFile[]>();
 
   constructor(private readonly options: ClockOptions) {}
 
-  /** Another write could still give it the same time. */
-  isRecent({ mtimeMs }: Stats): boolean {
+  /** The closest times, in whole milliseconds, that bash finds neither later nor earlier than the file's. */
+  boundsOf({ mtimeMs }: Stats): [from: number, to: number] {
+    const [from, to] = [Math.floor(mtimeMs - 0.01), Math.ceil(mtimeMs + 0.01)];
+    if (this.options.hasFineClock) return [from, to];
+    // A bound in another second would let all of that second pass.
+    return [Math.max(from, secondOf(mtimeMs)), Math.min(to, secondOf(mtimeMs) + 999)];
+  }
+
+  /** Until when another write could still give one of these the same time. Undefined if that is past. */
+  settlesAt(files: TimedFile[]): number | undefined {
     const { hasFineClock, startedAt } = this.options;
-    const tick = hasFineClock && mtimeMs % 1000 !== 0 ? CLOCK_TICK_MS : 2000;
-    return mtimeMs > startedAt - tick && mtimeMs < Date.now() + tick;
+    const times = files.flatMap(({ stats }) => {
+      const tick = hasFineClock && !hasCoarseTime(stats) ? CLOCK_TICK_MS : COARSE_TICK_MS;
+      const isRecent = stats.mtimeMs > startedAt - tick && stats.mtimeMs < Date.now() + tick;
+      return isRecent ? [Math.ceil(stats.mtimeMs + tick)] : [];
+    });
+    return times.length > 0 ? Math.max(...times) : undefined;
   }
 
-  /**
-   * Files of one checkout often share a time, so a link or a renamed directory could put a twin in a file's place.
-   * Gives the directories whose own times would show that, or undefined where only the content will do.
-   */
-  witnessesFor({ path, stats }: TimedFile): TimedFile[] | undefined {
-    // A whole-second time comes from a coarse file system or an archive.
-    if (!this.options.hasFineClock || stats.mtimeMs % 1000 === 0 || this.isRecent(stats)) return undefined;
-    if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
-    const directory = dirname(path);
-    if (!this.witnessesByDirectory.has(directory))
-      this.witnessesByDirectory.set(directory, this.directoriesAbove(directory));
-    return this.witnessesByDirectory.get(directory);
-  }
-
-  /** Renaming a directory changes its parent's time. Directories such as /tmp change all the time, and are left out. */
-  private directoriesAbove(directory: string): TimedFile[] | undefined {
-    const chain = directoriesUpFrom(directory).slice(0, -1);
-    const top = chain.findIndex((each) => existsSync(join(each, '.git')));
-    const witnesses: TimedFile[] = [];
-    for (const path of top < 0 ? chain : chain.slice(0, top + 1)) {
-      const stats = lstatSync(path, { throwIfNoEntry: false });
-      if (!stats?.isDirectory()) return undefined;
-      if (path === directory || stats.mode & STICKY_BIT) continue;
-      if (this.isRecent(stats)) return undefined;
-      witnesses.push({ path, stats });
+  /** Undefined if the file has changed since it was read. */
+  whereaboutsOf({ path, stats }: TimedFile): Whereabouts | undefined {
+    try {
+      const target = realpathSync.native(path);
+      const { ino, mtimeMs, atimeMs } = statSync(target);
+      if (ino !== stats.ino || mtimeMs !== stats.mtimeMs) return undefined;
+      const directory = dirname(target);
+      const witnesses = remember(this.witnessesByDirectory, directory, () => directoriesAbove(directory));
+      return { target, witnesses, wasRead: secondOf(atimeMs) > mtimeMs };
+    } catch {
+      return undefined;
     }
-    return witnesses;
   }
+}
+
+/** Renaming a directory changes its parent's time. Directories such as /tmp change all the time, and are left out. */
+function directoriesAbove(directory: string): TimedFile[] {
+  const chain = directoriesUpFrom(directory).slice(0, -1);
+  const top = chain.findIndex((each) => existsSync(join(each, '.git')));
+  return chain
+    .slice(1, top < 0 ? undefined : top + 1)
+    .map((path) => ({ path, stats: statSync(path) }))
+    .filter(({ stats }) => !(stats.mode & STICKY_BIT));
 }

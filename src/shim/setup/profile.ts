@@ -1,6 +1,7 @@
 import { lstatSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { TfxError } from '../../errors.js';
+import { refreshed } from '../../base/context.js';
 import type { Context } from '../../base/context.js';
 import { decodeText, encodeText, lineEndOf } from '../../base/text.js';
 import { writeAtomically } from '../../base/write-file.js';
@@ -39,25 +40,26 @@ function windowsPowershellDirectories({ env, paths }: Context): string[] {
   return [...running.map((path) => dirname(path)), ...usual];
 }
 
-/** The files that may hold the block, the one to write first. */
-function profilesOf(context: Context, shell: Shell): string[] {
+/** For each file that is to get the block: the places where it may be, the one to write first. */
+function profilesOf(context: Context, shell: Shell): string[][] {
   const { env, paths, recorder } = context;
   const inHome = (name: string): string => join(paths.userHome, name);
   const configHome = env.XDG_CONFIG_HOME || inHome('.config');
   const powershellDirectories =
     process.platform === 'win32' ? windowsPowershellDirectories(context) : [join(configHome, 'powershell')];
-  // macOS opens every terminal as a login shell, and bash then reads only the first of these that exists.
-  const loginProfiles = ['.bash_profile', '.bash_login', '.profile'].map(inHome);
-  const macProfiles = (): string[] => [
-    ...loginProfiles.filter((path) => recorder.kind(path) === 'file'),
-    ...loginProfiles,
-  ];
+  // A login shell, as macOS's Terminal and ssh start, reads no .bashrc, and only the first of these that exists.
+  const logins = ['.bash_profile', '.bash_login', '.profile'].map(inHome);
+  // A new .bash_profile would hide a .profile that is added later.
+  const login = logins.find((path) => recorder.kind(path) !== 'absent') ?? inHome('.profile');
+  const zshFile = (name: string): string[] => [join(env.ZDOTDIR || paths.userHome, name), inHome(name)];
   return {
-    bash: process.platform === 'darwin' ? macProfiles() : [inHome('.bashrc')],
-    zsh: [join(env.ZDOTDIR || paths.userHome, '.zshrc'), inHome('.zshrc')],
-    sh: [inHome('.profile')],
-    fish: [join(configHome, 'fish', 'config.fish')],
-    powershell: powershellDirectories.map((directory) => join(directory, 'Microsoft.PowerShell_profile.ps1')),
+    bash: [[inHome('.bashrc')], [login, ...logins]],
+    zsh: [zshFile('.zshrc'), zshFile('.zprofile')],
+    sh: [[inHome('.profile')]],
+    fish: [[join(configHome, 'fish', 'config.fish')]],
+    powershell: [
+      powershellDirectories.map((directory) => join(directory, 'Microsoft.PowerShell_profile.ps1')),
+    ],
     cmd: [],
   }[shell.name];
 }
@@ -89,18 +91,9 @@ async function editProfile(
   return true;
 }
 
-/** Adds tfx's block to the end of a shell's profile, or brings the one that is there up to date. */
-export async function addToProfile(
-  context: Context,
-  shell: Shell,
-): Promise<{ path: string; changed: boolean }> {
-  const [path] = profilesOf(context, shell);
-  if (!path) {
-    throw new TfxError('no-profile', `${shell.name} has no profile.`, {
-      hint: `Add ${context.paths.shims} to the start of Path in the system's environment settings.`,
-    });
-  }
-  const changed = await editProfile(context, path, (text) => {
+/** Adds tfx's block to the end of a profile, or brings the one that is there up to date. */
+function addBlock(context: Context, shell: Shell, path: string): Promise<boolean> {
+  return editProfile(context, path, (text) => {
     // The other shells would take a carriage return for part of PATH.
     const lineEnd = shell.name === 'powershell' && text.replace(BLOCK, '').includes('\r\n') ? '\r\n' : '\n';
     const lines = [BEGIN, ...activationLines(context, shell), END, ''].join(lineEnd);
@@ -108,19 +101,34 @@ export async function addToProfile(
     if (BLOCK.test(text)) return text.replace(BLOCK, (old) => old.slice(0, old.indexOf(BEGIN)) + block);
     return context.recorder.kind(path) === 'absent' ? block : text + lineEnd + block;
   });
-  return { path, changed };
+}
+
+/** Reaches both the shell's interactive sessions and its login ones. */
+export async function addToProfiles(
+  context: Context,
+  shell: Shell,
+): Promise<{ path: string; changed: boolean }[]> {
+  const profiles = [];
+  for (const [path] of profilesOf(context, shell)) {
+    // One may be a link to the other.
+    profiles.push({ path: path!, changed: await addBlock(refreshed(context), shell, path!) });
+  }
+  if (profiles.length > 0) return profiles;
+  throw new TfxError('no-profile', `${shell.name} has no profile.`, {
+    hint: `Add ${context.paths.shims} to the start of Path in the system's environment settings.`,
+  });
 }
 
 /** Takes the block out of every shell's profile. Returns the files that had one. */
 export async function removeFromProfiles(context: Context): Promise<string[]> {
   const restored: string[] = [];
-  for (const path of new Set(SHELLS.flatMap((shell) => profilesOf(context, shell)))) {
+  for (const path of new Set(SHELLS.flatMap((shell) => profilesOf(context, shell).flat()))) {
     const withoutBlock = (text: string): string =>
       text.replace(BLOCK, (block: string, offset: number) => {
         const joinsTwoLines = offset > 0 && text[offset - 1] !== '\n' && offset + block.length < text.length;
         return joinsTwoLines ? lineEndOf(text) : '';
       });
-    if (await editProfile(context, path, withoutBlock)) restored.push(path);
+    if (await editProfile(refreshed(context), path, withoutBlock)) restored.push(path);
   }
   return restored;
 }

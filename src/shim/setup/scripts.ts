@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { packageFile } from '../../base/own-files.js';
+import { readOwnFile } from '../../base/own-files.js';
+import type { ShimEntry } from '../../base/own-files.js';
 import { shellQuote } from '../../base/shell-quote.js';
 import type { ShimName } from '../../tools/index.js';
 
@@ -11,9 +11,7 @@ export const SHIM_FORMAT = 1;
 export const SHIM_MARK = 'tfx shim';
 
 /** What is written into every shim. */
-export interface ShimSettings {
-  node: string;
-  launcher: string;
+export interface ShimSettings extends ShimEntry {
   /** Stands in for TFX_HOME when that is unset; may be empty. */
   home: string;
 }
@@ -22,7 +20,7 @@ export const HEADING = `${SHIM_MARK}, format ${SHIM_FORMAT}. Do not edit: tfx se
 
 /** Bash reads every byte of a shim on every call, so comments and indents stay behind. */
 function template(name: string): string {
-  return readFileSync(packageFile('bin', name), 'utf8').replace(/^ *(#.*\n|\n)?/gm, '');
+  return readOwnFile(`bin/${name}`).replace(/^ *(#.*\n|\n)?/gm, '');
 }
 
 function assignments(values: Record<string, string>): string {

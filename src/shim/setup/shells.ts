@@ -1,8 +1,7 @@
 import { basename } from 'node:path';
 import { TfxError } from '../../errors.js';
 import { fishQuote, powershellQuote, shellQuote } from '../../base/shell-quote.js';
-import { didYouMean } from '../../base/suggest.js';
-import { quoted } from '../../base/text.js';
+import { didYouMean, quoted } from '../../base/text.js';
 import type { Environment } from '../../base/recorder.js';
 
 /** How to tell one shell to change its environment. */

@@ -4,11 +4,10 @@ import { refreshed } from '../../base/context.js';
 import type { Context } from '../../base/context.js';
 import { shimFileName } from '../../base/own-files.js';
 import { readSetting } from '../../config/settings.js';
+import { findingFrom } from '../../errors.js';
 import { installedVersions } from '../../store/layout.js';
 import { SHIM_NAMES, toolOfShim } from '../../tools/index.js';
-import type { ShimName } from '../../tools/index.js';
-
-const USUAL_SHIMS: readonly ShimName[] = ['terraform', 'tofu', 'tf', 'terragrunt'];
+import type { ShimName, Tool } from '../../tools/index.js';
 
 export interface ShimPlace {
   shim: ShimName;
@@ -20,6 +19,9 @@ export interface ShimPlace {
 /** For a shim that another shim needs, but that the user does not want on PATH. */
 const offPathDirectory = ({ paths }: Context): string => join(paths.data, 'libexec');
 
+const isWritten = ({ recorder, paths }: Context, shim: ShimName): boolean =>
+  recorder.isExecutable(join(paths.shims, shimFileName(shim)));
+
 /**
  * The shims that belong on PATH. Without the `shims` setting, a further tool gets one when tfx first installs it,
  * so that a copy of the user's own is not hidden before then.
@@ -29,12 +31,20 @@ export function wantedShims(outer: Context): ShimName[] {
   const context = refreshed(outer);
   const named = readSetting(context, 'shims')?.value.split(',');
   if (named) return SHIM_NAMES.filter((shim) => named.includes(shim));
-  return SHIM_NAMES.filter(
-    (shim) =>
-      USUAL_SHIMS.includes(shim) ||
-      installedVersions(context, toolOfShim(shim)!).length > 0 ||
-      context.recorder.isExecutable(join(context.paths.shims, shimFileName(shim))),
-  );
+  return SHIM_NAMES.filter((shim) => {
+    const tool = toolOfShim(shim);
+    return (
+      !tool || tool.hasDefaultShim || isWritten(context, shim) || installedVersions(context, tool).length > 0
+    );
+  });
+}
+
+/** For a command that has installed a tool and otherwise writes no shims. */
+export async function addShimOf(context: Context, { name, hasDefaultShim }: Tool): Promise<void> {
+  if (hasDefaultShim || isWritten(context, name) || !wantedShims(context).includes(name)) return;
+  const { writeShims } = await import('./write.js');
+  // The tool itself is usable, also where the shims are another user's.
+  await writeShims(refreshed(context)).catch((error: unknown) => context.report.warn(findingFrom(error)));
 }
 
 /** Every place where a shim may be. */
