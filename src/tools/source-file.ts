@@ -1,9 +1,12 @@
+import { join } from 'node:path';
 import { findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding, Place } from '../errors.js';
 import { parseJson } from '../hcl/json.js';
 import { parseNative } from '../hcl/native.js';
 import type { Document } from '../hcl/syntax.js';
-import { decodeText, lineFinder } from '../base/text.js';
+import { directoriesUpFrom, isRepositoryTop, isWithin } from '../base/directories.js';
+import { leavesProject, readProjectFile } from '../base/project-files.js';
+import { decodeText, lineFinder, quoted } from '../base/text.js';
 import type { Recorder } from '../base/recorder.js';
 import { Cache } from '../base/cache.js';
 
@@ -13,6 +16,8 @@ export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 export interface SourceFile extends Document {
   path: string;
   text: string;
+  /** A link puts it outside the project. */
+  isOutside?: boolean;
   placeOf(at: { start: number }): Required<Place>;
 }
 
@@ -33,10 +38,25 @@ export function readSource(
 ): SourceFile | undefined {
   // JSON can spell any word with escapes.
   const wanted = words && path.endsWith('.json') ? [...words, '\\u00'] : words;
-  const bytes = wanted
-    ? recorder.readIfMentions(path, wanted, MAX_FILE_BYTES)
-    : recorder.read(path, MAX_FILE_BYTES);
-  return bytes && parsedFiles.get(recorder, path, () => parseSource(path, decodeText(bytes).text));
+  const file = readProjectFile(recorder, path, { words: wanted, maxBytes: MAX_FILE_BYTES });
+  if (!file) return undefined;
+  const { bytes, isOutside } = file;
+  return parsedFiles.get(recorder, path, () => ({ ...parseSource(path, decodeText(bytes).text), isOutside }));
+}
+
+export function repositoryOf(recorder: Recorder, directory: string): string | undefined {
+  return directoriesUpFrom(directory).find((each) => isRepositoryTop(recorder, each));
+}
+
+/** Whether a path that a project's file names leads out of the project at `top`, by a link or as it is written. */
+export function leadsOutside(recorder: Recorder, path: string, top: string | undefined): boolean {
+  const isWrittenSo = top !== undefined && (!isWithin(path, top) || isWithin(path, join(top, '.git')));
+  return isWrittenSo || leavesProject(recorder, path);
+}
+
+/** A value from a file, for a message. Nothing is shown of a file outside the project. */
+export function quotedFrom({ isOutside }: Pick<SourceFile, 'isOutside'>, value: string): string {
+  return quoted(isOutside ? '...' : value);
 }
 
 /** Turns a file that cannot be read into a warning: the engine has the last word on it. */

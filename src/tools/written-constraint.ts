@@ -6,6 +6,7 @@ import type { Attribute, Span } from '../hcl/syntax.js';
 import { quoted } from '../base/text.js';
 import { parseConstraint } from '../version/constraint.js';
 import type { Constraint } from '../version/constraint.js';
+import { quotedFrom } from './source-file.js';
 import type { SourceFile } from './source-file.js';
 
 /** A constraint, and where its value stands in the file's text. */
@@ -58,7 +59,7 @@ export function readConstraint(file: SourceFile, attribute: Attribute, scope?: S
     const message = `The value of ${name} cannot be determined, so it plays no part in choosing a version.`;
     return { ...place, text: name, problem: warning('constraint-unknown', message, place) };
   }
-  return constraintFromText(name, written, place, expression);
+  return constraintFromText(name, written, place, expression, file);
 }
 
 /** `value` is where the text stands in its file, with its quotes. */
@@ -67,13 +68,14 @@ export function constraintFromText(
   written: string,
   place: Required<Place>,
   value: Span,
+  file: Pick<SourceFile, 'isOutside'> = {},
 ): WrittenConstraint {
   const constraint = parseConstraint(written);
   if (constraint) {
     const text = `${name} = ${quoted(written.trim().replace(/\s+/g, ' '))}`;
     return { ...place, text, written: { constraint, value } };
   }
-  const text = `${name} = ${quoted(written)}`;
+  const text = `${name} = ${quotedFrom(file, written)}`;
   const message = `${text} is not a version constraint, so it plays no part in choosing a version. Write it like ">= 1.6, < 2.0" or "~> 1.6".`;
   return { ...place, text, problem: warning('constraint-malformed', message, place) };
 }

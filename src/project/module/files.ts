@@ -44,7 +44,8 @@ function filesOf(recorder: Recorder, module: Module, suffixes: string[]): FilesB
   for (const directory of [directoryOf(module), unit?.ownDirectory ?? []].flat()) {
     for (const name of recorder.list(directory, suffixes)) {
       const path = join(directory, name);
-      if (recorder.kind(path) === 'file') files.set(name, { path });
+      // A dangling link or a FIFO stays in the list, and gets its warning when it is read.
+      if (recorder.kind(path) !== 'directory') files.set(name, { path });
     }
   }
   for (const { name, overwrites, file } of unit?.generatedFiles ?? []) {

@@ -2,6 +2,7 @@ import { distinctFindings } from '../../errors.js';
 import type { Finding } from '../../errors.js';
 import { TOO_DEEP } from '../../hcl/syntax.js';
 import type { Block, Body } from '../../hcl/syntax.js';
+import { TEXT_WITHHELD } from '../../base/project-files.js';
 import type { Recorder } from '../../base/recorder.js';
 import type { Engine } from '../../tools/index.js';
 import { satisfies } from '../../version/constraint.js';
@@ -124,6 +125,10 @@ function requirementFrom(
   };
 }
 
+function withoutText(finding: Finding): Finding {
+  return finding.code === 'constraint-malformed' ? { ...finding, message: TEXT_WITHHELD } : finding;
+}
+
 const rootRequirements = new Cache<Requirements>();
 
 /** What a module, and all that it calls, asks of the engine. Never throws on a user's file. */
@@ -137,9 +142,12 @@ export function readRequirements(recorder: Recorder, root: Module, engine: Engin
       // Older releases also see files that are hidden or overridden today, whose flaws are not worth a warning.
       const isCurrent = age < 2;
       if (isCurrent) warnings.push(tree.warnings);
-      for (const { module, downloaded } of tree.modules) {
+      for (const { module, downloaded, isOutside } of tree.modules) {
         const found = conditionsOf(recorder, module, dialect);
-        if (isCurrent) warnings.push(found.warnings);
+        if (isOutside)
+          for (const { path } of parseModule(recorder, module, dialect, VERSION_WORDS).files)
+            recorder.markPrivate(path);
+        if (isCurrent) warnings.push(isOutside ? found.warnings.map(withoutText) : found.warnings);
         for (const condition of found.conditions.filter((it) => it.written ?? it.refusesAll)) {
           const use = uses.get(condition) ?? { dialects: new Set(), downloaded };
           uses.set(condition, use);

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { warning } from '../../errors.js';
 import type { Finding } from '../../errors.js';
-import { quoted } from '../../base/text.js';
 import type { Recorder } from '../../base/recorder.js';
 import { ENGINES } from '../../tools/index.js';
 import { dialectOf } from './dialects.js';
@@ -12,7 +11,7 @@ import { directoryOf, idOf } from './files.js';
 import type { Module } from './files.js';
 import { moduleCalls, testCalls } from './calls.js';
 import type { ModuleCall, ModuleCalls } from './calls.js';
-import { orWarn } from '../../tools/source-file.js';
+import { leadsOutside, orWarn, repositoryOf } from '../../tools/source-file.js';
 import { Cache } from '../../base/cache.js';
 
 const MAX_CALL_DEPTH = 64;
@@ -26,6 +25,8 @@ export interface TreeModule {
 export interface CalledModule extends TreeModule {
   /** The directory again, except at the top of a Terragrunt unit. */
   module: Module;
+  /** A link or a path leads to it from the project, so its text must reach no message and no memo. */
+  isOutside: boolean;
 }
 
 export interface ModuleTree {
@@ -59,10 +60,10 @@ class Walk {
   ) {}
 
   enter(caller: Caller): void {
-    const { module, directory, downloaded, key } = caller;
+    const { module, directory, downloaded, isOutside, key } = caller;
     const known = this.modules.get(directory);
     const isNews = !known || (known.downloaded && !downloaded);
-    if (isNews) this.modules.set(directory, { module, directory, downloaded });
+    if (isNews) this.modules.set(directory, { module, directory, downloaded, isOutside });
     // Each call of a module has its own downloads. Nothing else is worth a second visit.
     if (isNews || this.manifest?.modules?.hasAnyBelow(key)) {
       this.follow(caller, moduleCalls(this.recorder, module, this.dialect));
@@ -76,7 +77,7 @@ class Walk {
 
   private followCall(caller: Caller, call: ModuleCall): void {
     const skip = (code: string, reason: string): void => {
-      const message = `Module ${quoted(call.name)} ${reason}, so tfx does not look into it.`;
+      const message = `This module ${reason}, so tfx does not look into it.`;
       this.warnings.push(warning(code, message, call));
     };
     if (call.source === undefined)
@@ -86,7 +87,7 @@ class Walk {
     const local = localPath(here, call.source);
     const path = local ?? this.downloads()?.directoryOf(key, call);
     const directory = path && this.recorder.realpath(path);
-    if (!directory) {
+    if (!path || !directory) {
       if (!local) this.notInstalled.add(call);
       return;
     }
@@ -99,7 +100,16 @@ class Walk {
     }
     if (ancestors.length > MAX_CALL_DEPTH)
       return skip('module-too-deep', `is more than ${MAX_CALL_DEPTH} calls deep`);
-    this.enter({ module: directory, directory, key, ancestors, downloaded: caller.downloaded || !local });
+    const top = repositoryOf(this.recorder, this.root);
+    const isOutside = caller.isOutside || leadsOutside(this.recorder, path, top);
+    this.enter({
+      module: directory,
+      directory,
+      isOutside,
+      key,
+      ancestors,
+      downloaded: caller.downloaded || !local,
+    });
   }
 
   private downloads(): DownloadedModules | undefined {
@@ -125,7 +135,8 @@ export function moduleTree(recorder: Recorder, module: Module, dialect: Dialect)
   return trees.get(recorder, `${dialect.families.join()} ${dialect.readsTests} ${idOf(module)}`, () => {
     const directory = directoryOf(module);
     const walk = new Walk(recorder, directory, dialect);
-    const root: Caller = { module, directory, downloaded: false, key: '', ancestors: [] };
+    const isOutside = typeof module !== 'string' && module.hasOutsideSource;
+    const root: Caller = { module, directory, isOutside, downloaded: false, key: '', ancestors: [] };
     walk.enter(root);
     walk.follow(root, testCalls(recorder, directory, dialect));
     return {

@@ -1,11 +1,11 @@
 // What the `terragrunt` shim hands to Terragrunt, and what the `tf` shim makes of it.
-import { isAbsolute, join, resolve } from 'node:path';
+import { isAbsolute, join, posix, resolve } from 'node:path';
 import { TfxError } from '../../errors.js';
 import { refreshed } from '../../base/context.js';
 import type { Context } from '../../base/context.js';
 import { shimFileName } from '../../base/own-files.js';
 import { PROJECT_FILE } from '../../config/files.js';
-import { pinFiles } from '../../project/pins/pins.js';
+import { pinFilesOf } from '../../project/pins/files.js';
 import { scopeOf, treatAsDownloadedFor } from '../../project/scope.js';
 import { ENGINES, tofu } from '../../tools/index.js';
 import type { ShimName, Tool } from '../../tools/index.js';
@@ -25,12 +25,15 @@ import type { Call } from './call.js';
 
 /** Terragrunt asks the engine's version once for all units in which the files listed here are alike. */
 const VERSION_FILES_VARIABLE = 'TG_VERSION_MANAGER_FILE_NAME';
-const PIN_FILES = [...new Set(ENGINES.flatMap(pinFiles).map(([name]) => name)), PROJECT_FILE];
-const VERSION_FILES = [
-  ...UNIT_FILES,
-  VALUES_FILE,
-  ...['', '../', '../../', '../../../'].flatMap((up) => PIN_FILES.map((name) => up + name)),
-];
+
+function versionFiles({ recorder }: Context): string {
+  const pins = ENGINES.flatMap((engine) => pinFilesOf(recorder, engine)).flatMap(({ name, lockName }) =>
+    name.includes('*') ? [] : [name, ...(lockName ? [posix.join(name, '..', lockName)] : [])],
+  );
+  const names = [...new Set(pins), PROJECT_FILE];
+  const above = ['', '../', '../../', '../../../'].flatMap((up) => names.map((name) => up + name));
+  return [...UNIT_FILES, VALUES_FILE, ...above].join();
+}
 
 const ENGINE_SHIMS: ShimName[] = [...ENGINES.map(({ name }) => name), 'tf'];
 
@@ -71,7 +74,7 @@ export async function terragruntVariables(
   if (namesItsOwnBinary(context, directory)) return cache;
   return {
     ...Object.fromEntries(BINARY_VARIABLES.map((name) => [name, shim])),
-    [VERSION_FILES_VARIABLE]: recorder.variable(VERSION_FILES_VARIABLE) ?? VERSION_FILES.join(),
+    [VERSION_FILES_VARIABLE]: recorder.variable(VERSION_FILES_VARIABLE) ?? versionFiles(context),
     ...run,
     ...cache,
   };

@@ -1,7 +1,7 @@
 // Working out a value in a Terragrunt file, with Terragrunt's own functions and variables.
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { remember } from '../../base/cache.js';
-import { directoriesUpFrom, isRepositoryTop } from '../../base/directories.js';
+import { directoriesUpFrom } from '../../base/directories.js';
 import type { Recorder } from '../../base/recorder.js';
 import { decodeText } from '../../base/text.js';
 import {
@@ -18,9 +18,9 @@ import { onText, PURE_FUNCTIONS } from '../../hcl/functions.js';
 import type { HclFunction } from '../../hcl/functions.js';
 import type { Attribute } from '../../hcl/syntax.js';
 import { parseConstraint } from '../../version/constraint.js';
-import { orWarn, readSource } from '../source-file.js';
+import { orWarn, readSource, repositoryOf } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
-import { firstFile, UNIT_FILES, VALUES_FILE } from './layout.js';
+import { firstFile, isOutsideEstate, UNIT_FILES, VALUES_FILE } from './layout.js';
 
 export interface Include {
   name: string;
@@ -55,8 +55,7 @@ function attributesOf(file: SourceFile, blockType: string): Attribute[] {
 
 function pathFunctions(recorder: Recorder, unit: UnitPlace, file: SourceFile): Record<string, HclFunction> {
   const { directory, includes } = unit;
-  const repository = (): string | undefined =>
-    directoriesUpFrom(directory).find((each) => isRepositoryTop(recorder, each));
+  const repository = (): string | undefined => repositoryOf(recorder, directory);
   // In an included file, that is the file's own directory, whatever the argument says.
   const parent = (name?: string): string | undefined => {
     if (includes?.length === 0) return directory;
@@ -86,8 +85,8 @@ function pathFunctions(recorder: Recorder, unit: UnitPlace, file: SourceFile): R
 /** The working out of one setting of one unit. It reads only what the setting needs, and never throws. */
 export class Evaluation {
   /**
-   * The value rests on an environment variable or on a file that is not code. It must then reach no message,
-   * and the recorder allows no memo.
+   * The value rests on an environment variable, or on a file that is not the project's code. It must then reach
+   * no message, and the recorder allows no memo.
    */
   mayBeSecret = false;
   private readonly scopes = new Map<string, Scope>();
@@ -149,12 +148,20 @@ export class Evaluation {
     this.recorder.markUnrepeatable();
   }
 
+  /** Whether something that may be secret is to be used. */
+  private admitsSecret(): boolean {
+    if (!this.options.avoidsSecrets) this.markSecret();
+    return !this.options.avoidsSecrets;
+  }
+
   private fileText(path: string): string | undefined {
-    const bytes = this.recorder.read(path, MAX_TEXT_LENGTH);
+    const { recorder } = this;
+    const isCode = CODE_FILE.test(path) && !isOutsideEstate(recorder, path, this.unit.directory);
+    const bytes = recorder.read(path, MAX_TEXT_LENGTH);
     const text = bytes && decodeText(bytes).text;
-    if (text === undefined || CODE_FILE.test(path) || parseConstraint(text)) return text;
-    this.markSecret();
-    return this.options.avoidsSecrets ? undefined : text;
+    if (text === undefined || isCode || parseConstraint(text)) return text;
+    recorder.markPrivate(path);
+    return this.admitsSecret() ? text : undefined;
   }
 
   private variable(name: string, unit: UnitPlace): Value | undefined {
@@ -170,7 +177,11 @@ export class Evaluation {
   /** A file as an object. It is read for its own directory, unless a unit includes it. */
   private configuration(path: string, includedBy?: UnitPlace): Members | undefined {
     return remember(this.configurations, `${includedBy?.directory}\0${path}`, () => {
-      const file = orWarn([], () => readSource(this.recorder, path));
+      const { recorder } = this;
+      const mayRead = (): boolean =>
+        recorder.kind(path) === 'file' &&
+        (!isOutsideEstate(recorder, path, this.unit.directory) || this.admitsSecret());
+      const file = orWarn([], () => (mayRead() ? readSource(recorder, path) : undefined));
       if (!file) return undefined;
       const includes = file.body.blocks('include').length === 0 ? [] : undefined;
       const scope = this.scopeOf(file, includedBy ?? { directory: dirname(path), includes });

@@ -74,7 +74,7 @@ function parsePieces(path: string, pieces: Piece[], origin: SourceFile): SourceF
     const line = origin.placeOf({ start: from.end }).line - (lineAt(end) - lineAt(start));
     return { file: origin.path, line: Math.max(line, origin.placeOf(from).line) };
   };
-  return { ...parseSource(path, text), placeOf };
+  return { ...parseSource(path, text), isOutside: origin.isOutside, placeOf };
 }
 
 function unknownRequirements(file: SourceFile): Place[] {

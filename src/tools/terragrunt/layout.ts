@@ -1,9 +1,10 @@
 // The files and directories that Terragrunt reads and writes.
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
+import { directoriesUpFrom } from '../../base/directories.js';
 import { compareBytes } from '../../base/recorder.js';
 import type { Recorder } from '../../base/recorder.js';
-import { orWarn, readSource } from '../source-file.js';
+import { leadsOutside, orWarn, readSource, repositoryOf } from '../source-file.js';
 
 /** In Terragrunt's order of preference. */
 export const UNIT_FILES = ['terragrunt.hcl.json', 'terragrunt.hcl'];
@@ -21,7 +22,18 @@ export const COPY_MARK = '.terragrunt-module-manifest';
 
 export function firstFile(recorder: Recorder, directories: string[], names: string[]): string | undefined {
   const paths = directories.flatMap((directory) => names.map((name) => join(directory, name)));
-  return paths.find((path) => recorder.kind(path) === 'file');
+  // A dangling link or a FIFO is found too, and gets its warning when it is read.
+  return paths.find((path) =>
+    recorder.kind(path) === 'absent' ? recorder.isLink(path) : recorder.kind(path) !== 'directory',
+  );
+}
+
+/** Where there is no repository, a unit's project reaches up to the highest of Terragrunt's files. */
+export function isOutsideEstate(recorder: Recorder, path: string, unit: string): boolean {
+  const isEstates = (each: string): boolean =>
+    !!firstFile(recorder, [each], [ROOT_FILE, STACK_FILE, ...UNIT_FILES]);
+  const top = repositoryOf(recorder, unit) ?? directoriesUpFrom(unit).findLast(isEstates) ?? unit;
+  return leadsOutside(recorder, path, top);
 }
 
 /** Whether a file's text starts as the files of `generate` blocks do. */

@@ -16,9 +16,8 @@ import type { UnitPlace } from './evaluation.js';
 export const SETTING_WORDS = ['_version_constraint', 'terraform_binary'];
 
 export interface BinarySetting extends Required<Place> {
-  /** Undefined where it cannot be determined. Never print it unless `mayBeSecret` is false. */
+  /** Undefined where it cannot be determined. It may be secret, so it must reach no message. */
   value: string | undefined;
-  mayBeSecret: boolean;
 }
 
 export interface Settings {
@@ -72,7 +71,7 @@ export function readSettings(recorder: Recorder, unit: UnitPlace, files: SourceF
     terragruntRequirements: requirementsFrom('terragrunt_version_constraint'),
     binary: binary && {
       value: binary.text,
-      mayBeSecret: binary.evaluation.mayBeSecret,
+
       ...binary.file.placeOf(binary.attribute),
     },
     warnings,

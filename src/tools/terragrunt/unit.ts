@@ -3,20 +3,20 @@ import { join, resolve } from 'node:path';
 import { warning } from '../../errors.js';
 import type { Finding, Place } from '../../errors.js';
 import { Cache } from '../../base/cache.js';
-import { directoriesUpFrom } from '../../base/directories.js';
+import { directoriesUpFrom, isWithin } from '../../base/directories.js';
 import type { Recorder } from '../../base/recorder.js';
 import { asText, everyOutcome } from '../../hcl/evaluate.js';
 import type { Value } from '../../hcl/evaluate.js';
 import { attributeOf } from '../../hcl/syntax.js';
 import type { Attribute } from '../../hcl/syntax.js';
-import { orWarn, readSource } from '../source-file.js';
+import { orWarn, readSource, repositoryOf } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
 import { CONFIG_VARIABLES } from './environment.js';
 import { Evaluation } from './evaluation.js';
 import type { Include, UnitPlace } from './evaluation.js';
 import { readGenerateBlocks } from './generate.js';
 import type { GeneratedFile } from './generate.js';
-import { firstFile, UNIT_FILES } from './layout.js';
+import { firstFile, isOutsideEstate, UNIT_FILES } from './layout.js';
 import { readSettings, SETTING_WORDS } from './settings.js';
 import type { Settings } from './settings.js';
 
@@ -41,6 +41,8 @@ export interface TerragruntUnit extends UnitPlace, Settings {
   sourceDirectory?: string;
   /** It has a `source` that is remote or cannot be determined. */
   hasUnseenSource: boolean;
+  /** Its `source` is a directory outside the repository. */
+  hasOutsideSource: boolean;
   generatedFiles: GeneratedFile[];
   unknowns: Unknown[];
 }
@@ -104,6 +106,13 @@ interface Includes {
   warnings: Finding[];
 }
 
+function readIncluded(recorder: Recorder, path: string, unit: string): SourceFile | undefined {
+  const file = readSource(recorder, path, UNIT_WORDS);
+  if (!isOutsideEstate(recorder, path, unit)) return file;
+  recorder.markPrivate(path);
+  return file && { ...file, isOutside: true };
+}
+
 function readIncludes(recorder: Recorder, place: UnitPlace, file: SourceFile): Includes {
   const found: Includes = { includes: [], merged: [], unknowns: [], warnings: [] };
   const evaluation = new Evaluation(recorder, { ...place, includes: [] });
@@ -121,7 +130,7 @@ function readIncludes(recorder: Recorder, place: UnitPlace, file: SourceFile): I
     if (path) {
       // A failure to read it would quote the path.
       const included = orWarn(evaluation.mayBeSecret ? [] : found.warnings, () =>
-        readSource(recorder, path, UNIT_WORDS),
+        readIncluded(recorder, path, place.directory),
       );
       if (included) found.merged.push(included);
     } else if (filesWithSettings(recorder, directoriesUpFrom(place.directory).slice(1)).length > 0) {
@@ -151,6 +160,7 @@ export function unitFrom(recorder: Recorder, place: UnitPlace, files: SourceFile
     if (problem)
       unknowns.push({ what: `all of this file (${problem.message})`, ...placeOf({ start: problem.offset }) });
   }
+  const top = sourceDirectory && repositoryOf(recorder, place.directory);
   const hasUnseenSource = source !== undefined && value !== null && !sourceDirectory;
   return {
     ...place,
@@ -159,6 +169,7 @@ export function unitFrom(recorder: Recorder, place: UnitPlace, files: SourceFile
     files,
     sourceDirectory,
     hasUnseenSource,
+    hasOutsideSource: !!top && !!sourceDirectory && !isWithin(sourceDirectory, top),
     generatedFiles,
     unknowns,
   };
