@@ -26,6 +26,9 @@ const PINS_OF_1_5_7 = [
   ['.mise.toml', "[tools]\nterraform = { version = '1.5.7', os = ['linux'] }\n", 2],
   ['mise.local.toml', 'tools.terraform = "prefix:1.5"\n', 1],
   ['.config/mise/config.toml', '[tools.terraform]\nversion = "1.5.7"\n', 2],
+  ['.tool-versions', 'go 1\nterraform=1.5.7\n', 2],
+  ['.tool-versions', 'Terraform: 1.5.7\n', 1],
+  ['.tfswitch.toml', 'bin = "./terraform"\nversion = "1.5.7"\n', 2],
 ];
 
 describe('a pin reads the same however it was saved', { concurrency: 2 }, () => {
@@ -53,6 +56,8 @@ const BROKEN_PINS = [
   ['.terraform-version', '1'.repeat(300_000), /larger than the 256 KiB/],
   ['.terraform-version', '"'.repeat(200_000), /longer than 256 characters/],
   ['.tool-versions', 'terraform path:./evil\n', /\.tool-versions:1: "path:\.\/evil" is not a version/],
+  ['.tool-versions', 'go 1\nterraform\n', /\.tool-versions:2: "" is not a version/],
+  ['mise.toml', '# why\nterraform = "1.5.7"\n', /mise\.toml:2: Terraform is not under \[tools\]/],
   ['mise.toml', '[tools]\nterraform = 1.10\n', /mise\.toml:2: .*must be text in quotes/],
   ['mise.toml', '[tools]\nterraform = "1.5.7\n', /mise\.toml:2: /],
 ];
@@ -87,6 +92,15 @@ test('the nearest directory wins, and within it the order of files', async (t) =
     box.write({ [`a/${name}`]: content });
     assert.equal(await box.which('terraform', { cwd: 'a/b' }), `terraform ${version}`);
   }
+});
+
+test('mise.lock gives the version of a range that it answers', async (t) => {
+  const lock = '[[tools.terraform]]\nversion = "1.5.0"\n';
+  const box = project(t, { files: { 'mise.toml': 'tools.terraform = "1.5"', 'mise.lock': lock } });
+  const { version, source } = await box.json(['which']);
+  assert.deepEqual([version, source.file, source.line], ['1.5.0', box.path('mise.lock'), 2]);
+  box.write({ 'mise.toml': 'tools.terraform = "1.9"' });
+  assert.equal(await box.which(), 'terraform 1.9.8');
 });
 
 const REWRITES = [

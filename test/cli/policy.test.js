@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import Ajv from 'ajv';
+import { TOOLS } from '../../dist/tools/index.js';
 import { project, shimmedProject } from '../support/projects.js';
 import { checkout, failed, standIn, succeeded } from '../support/sandbox.js';
 
@@ -146,6 +147,17 @@ test('the JSON Schema agrees with tfx', async (t) => {
         },
       },
     ],
+    [
+      true,
+      {
+        policy: Object.fromEntries(
+          TOOLS.flatMap(({ name, aliases }) => [name, ...aliases]).map((name) => [name, {}]),
+        ),
+      },
+    ],
+    [true, { rules: { 'pin-floating': 'off' }, platforms: ['linux_amd64'] }],
+    [false, { rules: { 'pin-floating': 'warn' } }],
+    [false, { platforms: ['linux/amd64'] }],
     [false, { mirror: 'file:///x' }],
     [false, { format: 2 }],
     [false, { policy: { tofu: { min: 'latest' } } }],
