@@ -1,11 +1,12 @@
 // The one way into the store: stage, write a receipt, rename.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileError, TfxError } from '../errors.js';
 import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';
 import { quoted } from '../base/text.js';
+import { binaryName } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { parseVersion } from '../version/version.js';
 import { isInstalled, RECEIPT_FILE, versionDirectory } from './layout.js';
@@ -16,7 +17,7 @@ import { renamePatiently, withScratch } from '../base/scratch.js';
 type Provenance = Omit<Receipt, 'format' | 'tool' | 'version' | 'installedAt'>;
 
 /** Puts the program into `staged`, and says where it came from. `scratch` is for anything else. */
-type Stager = (staged: string, scratch: string) => Promise<Provenance>;
+export type Stager = (staged: string, scratch: string) => Promise<Provenance>;
 
 /** A version becomes a path, and the library's callers may pass anything. */
 export function requireExactVersion(tool: Tool, version: string): void {
@@ -26,19 +27,43 @@ export function requireExactVersion(tool: Tool, version: string): void {
   });
 }
 
-/** False when the version was there already, or another process added it meanwhile. */
+/** Tells one install of a version from the next. */
+function stampOf(directory: string): string {
+  const stats = statSync(join(directory, RECEIPT_FILE), { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.mtimeMs}`;
+}
+
+/**
+ * False when the version was there already, or another process added it meanwhile. With `replace`, the copy that
+ * is there now does not count, but stays in use until its successor is complete.
+ */
 export async function addVersion(
   context: Context,
   tool: Tool,
   version: string,
   stage: Stager,
+  { replace = false } = {},
 ): Promise<boolean> {
   requireExactVersion(tool, version);
-  const isDone = (): boolean => isInstalled(refreshed(context), tool, version);
+  const directory = versionDirectory(context, tool, version);
+  const isThere = (): boolean => isInstalled(refreshed(context), tool, version);
+  const unwanted = replace && isThere() ? stampOf(directory) : undefined;
+  const isDone = (): boolean => isThere() && (!unwanted || stampOf(directory) !== unwanted);
   if (isDone()) return false;
   context.recorder.markUnrepeatable();
-  const directory = versionDirectory(context, tool, version);
   const parent = dirname(directory);
+
+  async function moveIn(staged: string, scratch: string): Promise<void> {
+    if (unwanted && isThere()) {
+      // File by file, as a directory cannot take another's place in one step.
+      for (const name of [binaryName(tool), RECEIPT_FILE])
+        await renamePatiently(join(staged, name), join(directory, name));
+      return;
+    }
+    // A directory that has lost its program or its receipt is in the way.
+    if (existsSync(directory) && !isThere()) await renamePatiently(directory, join(scratch, 'incomplete'));
+    await renamePatiently(staged, directory);
+  }
 
   async function stageAndRename(scratch: string): Promise<boolean> {
     const staged = join(scratch, 'staged');
@@ -51,9 +76,7 @@ export async function addVersion(
     const receipt: Receipt = { format: 1, tool: tool.name, version, installedAt, ...provenance };
     try {
       await writeFile(join(staged, RECEIPT_FILE), `${JSON.stringify(receipt, undefined, 2)}\n`);
-      // A directory that has lost its program or its receipt is in the way.
-      if (existsSync(directory) && !isDone()) await renamePatiently(directory, join(scratch, 'incomplete'));
-      await renamePatiently(staged, directory);
+      await moveIn(staged, scratch);
     } catch (error) {
       if (!isDone()) cannotWrite(error);
     }

@@ -3,19 +3,29 @@ import type { Tool } from '../tools/index.js';
 import { currentPlatform, platformName } from '../release/platform.js';
 import { publicUrl } from '../net/urls.js';
 import { addVersion } from './add.js';
+import type { Stager } from './add.js';
 import { binaryPath } from './layout.js';
+
+export interface InstallOptions {
+  /** Fetches an installed version again. The old copy stays until the new one has been verified. */
+  replace?: boolean;
+  /** Throws to refuse a verified archive, before anything in the store changes. */
+  checkArchive?: (sha256: string) => void;
+}
 
 /** Downloads, verifies and installs one exact version. Does nothing when it is installed. */
 export async function installRelease(
   context: Context,
   tool: Tool,
   version: string,
+  { replace, checkArchive }: InstallOptions = {},
 ): Promise<{ path: string; downloaded: boolean }> {
-  const downloaded = await addVersion(context, tool, version, async (target, scratch) => {
+  const stage: Stager = async (target, scratch) => {
     // Loaded under the lock, so that those who only wait stay small.
     const { fetchBinary } = await import('../release/fetch-binary.js');
     const request = { tool, version, platform: currentPlatform(context), scratch, target };
     const { proof, platform, archive, program } = await fetchBinary(context, request);
+    checkArchive?.(archive.sha256);
     return {
       verification: proof.verification,
       signedBy: proof.verification === 'signature' ? proof.signer.fingerprint : undefined,
@@ -23,6 +33,7 @@ export async function installRelease(
       archive: { url: publicUrl(archive.url), sha256: archive.sha256 },
       program,
     };
-  });
+  };
+  const downloaded = await addVersion(context, tool, version, stage, { replace });
   return { path: binaryPath(context, tool, version), downloaded };
 }

@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode, fileError } from '../errors.js';
+import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { requireExactVersion } from './add.js';
@@ -11,7 +11,7 @@ import { renamePatiently, withScratch } from '../base/scratch.js';
 export async function removeVersion(context: Context, tool: Tool, version: string): Promise<void> {
   requireExactVersion(tool, version);
   const directory = versionDirectory(context, tool, version);
-  if (!existsSync(directory)) return;
+  if (refreshed(context).recorder.kind(directory) === 'absent') return;
   await withScratch(dirname(directory), async (scratch) => {
     try {
       await renamePatiently(directory, join(scratch, 'removed'));
