@@ -11,7 +11,7 @@ packages=(
   terraform-provider-null=3.2.3 terraform-provider-null=3.2.4
   terraform-provider-random=3.6.2 terraform-provider-random=3.7.2
   terraform-provider-local=2.5.2 terraform-provider-local=2.5.3
-  actionlint=1.7.12 bash=4.4.18 mise=2026.4.3 nodejs=20.18.0 nodejs=24.16.0 powershell=7.6.6
+  actionlint=1.7.12 bash=4.4.18 mise=2026.4.3 nodejs=20.18.1 nodejs=24.16.0 powershell=7.6.6
 )
 
 for package in "${packages[@]}"; do

@@ -25,9 +25,10 @@ export type * from './library/types.js';
 
 function choose(context: Context, options: ResolveOptions): ReturnType<typeof resolveTool> {
   const spec = options.spec === undefined ? undefined : parseSpec(options.spec);
+  const question = { spec, preferInstalled: true };
   return options.tool === undefined
-    ? resolveShim(context, 'tf', context.cwd, { spec })
-    : resolveTool(context, requireTool(options.tool), context.cwd, { spec });
+    ? resolveShim(context, 'tf', context.cwd, question)
+    : resolveTool(context, requireTool(options.tool), context.cwd, question);
 }
 
 /** Which version a directory gets, and why. Installs nothing; asks the index only when nothing installed fits. */

@@ -5,8 +5,9 @@ import { TfxError, warning } from '../errors.js';
 import { findRoots } from '../project/roots.js';
 import { chooseEngine } from '../resolve/engine.js';
 import type { Context } from '../base/context.js';
+import { readProjectFile, withoutQuoting } from '../base/project-files.js';
 import { decodeText } from '../base/text.js';
-import { ENGINES, requireEngine, terragrunt, tofu } from '../tools/index.js';
+import { COMPANIONS, ENGINES, requireEngine, tofu } from '../tools/index.js';
 import type { Engine, Tool } from '../tools/index.js';
 import { ANY_STABLE, parseSpec } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
@@ -43,15 +44,16 @@ function ownSpec(text: string): Spec {
 }
 
 /** As in setup-opentofu, a missing or empty file only warns. */
-function versionInFile(context: Context, workspace: string): string {
+function specInFile(context: Context, workspace: string): Spec | undefined {
   const name = actionInput(context, 'tofu_version_file');
-  if (!name) return '';
-  const file = resolve(workspace, name);
-  const lines = decodeText(context.recorder.read(file) ?? Buffer.alloc(0)).text.split(/[\r\n]/);
+  if (!name) return undefined;
+  const path = resolve(workspace, name);
+  const file = readProjectFile(context.recorder, path);
+  const lines = file ? decodeText(file.bytes).text.split(/[\r\n]/) : [];
   const text = lines.map((line) => line.replace(/#.*/, '').trim()).find(Boolean);
-  if (!text)
-    context.report.warn(warning('no-version-file', 'tofu_version_file is missing or empty.', { file }));
-  return text ?? '';
+  if (file && text) return withoutQuoting(file, () => officialSpec(text));
+  context.report.warn(warning('no-version-file', 'tofu_version_file is missing or empty.', { file: path }));
+  return undefined;
 }
 
 async function projectEngine(context: Context, recursive: boolean): Promise<Engine> {
@@ -77,8 +79,9 @@ export async function wantedByInputs(
   if (input('engine')) wanted.set(requireEngine(input('engine')), undefined);
 
   for (const engine of ENGINES) {
-    const text = (engine === tofu && versionInFile(context, workspace)) || input(`${engine.name}_version`);
-    if (text) wanted.set(engine, officialSpec(text));
+    const text = input(`${engine.name}_version`);
+    const spec = (engine === tofu && specInFile(context, workspace)) || (text && officialSpec(text));
+    if (spec) wanted.set(engine, spec);
   }
   // setup-opentofu needs no version, and only a step that came from it has these inputs.
   if (wanted.size === 0 && (input('tofu_version_file') || input('tofu_wrapper'))) wanted.set(tofu, undefined);
@@ -93,7 +96,10 @@ export async function wantedByInputs(
     }
     wanted.set(engine, ownSpec(input('version')));
   }
-  if (input('terragrunt_version')) wanted.set(terragrunt, ownSpec(input('terragrunt_version')));
+  for (const tool of COMPANIONS) {
+    const text = input(`${tool.name}_version`);
+    if (text) wanted.set(tool, ownSpec(text));
+  }
   // A job that ran both official actions expects `terraform` to stay Terraform.
   return [...wanted].map(([tool, spec]) => ({
     tool,

@@ -7,7 +7,7 @@ import { variableOf } from '../config/definitions.js';
 import { createContext } from '../base/context.js';
 import type { Context } from '../base/context.js';
 import { requireDirectory } from '../base/directories.js';
-import { packageFile } from '../base/own-files.js';
+import { tfxCommand } from '../base/own-files.js';
 import { shellQuote } from '../base/shell-quote.js';
 import { writeAtomically } from '../base/write-file.js';
 import { isEngine } from '../tools/index.js';
@@ -63,7 +63,7 @@ async function readInputs(
 /** Later steps may put another Node on PATH, so `tfx` names this one. */
 async function writeTfxCommand({ env }: Context): Promise<string> {
   const directory = join(env.RUNNER_TEMP || tmpdir(), `tfx-${randomUUID()}`);
-  const words = [process.execPath, packageFile('bin/tfx.js')];
+  const words = tfxCommand();
   await writeAtomically(
     join(directory, 'tfx'),
     `#!/bin/bash -p\nexec ${words.map(shellQuote).join(' ')} "$@"\n`,

@@ -1,6 +1,5 @@
 import { TfxError } from '../errors.js';
-import { didYouMean } from '../base/suggest.js';
-import { quoted } from '../base/text.js';
+import { didYouMean, quoted } from '../base/text.js';
 import type { Environment } from '../base/recorder.js';
 import { azure } from './azure.js';
 import { github } from './github.js';

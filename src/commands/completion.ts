@@ -30,7 +30,7 @@ export const completeCommandFor = (
   hidden: true,
   async run({ context, args, options, print }) {
     const { complete } = await import('./completion/complete.js');
-    const result = await complete(context, commands(), args, options.current ?? '');
+    const result = complete(context, commands(), args, options.current ?? '');
     const lines = Array.isArray(result)
       ? result.map(({ word, note = '' }) => `${word}\t${note}`)
       : [`:${result}`];

@@ -16,9 +16,11 @@ import { migrateCommand } from './migrate.js';
 import { checkCommand } from './check.js';
 import { execCommand } from './exec.js';
 import { installCommand } from './install.js';
+import { lockCommand } from './lock.js';
 import { listCommand } from './list.js';
 import { listRemoteCommand } from './list-remote.js';
 import { uninstallCommand } from './uninstall.js';
+import { unpinCommand } from './unpin.js';
 import { useCommand } from './use.js';
 import { whichCommand } from './which.js';
 
@@ -26,6 +28,7 @@ import { whichCommand } from './which.js';
 export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
   'Versions:': [
     useCommand,
+    unpinCommand,
     installCommand,
     uninstallCommand,
     listCommand,
@@ -36,6 +39,7 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     execCommand,
     checkCommand,
     migrateCommand,
+    lockCommand,
   ],
   'Automation:': [ciCommand, githubActionCommand, planSummaryCommand, mirrorCommand],
   'Housekeeping:': [

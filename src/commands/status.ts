@@ -2,9 +2,10 @@ import { checkDirectory } from '../check/check.js';
 import { printable } from '../base/text.js';
 import { resolveShim } from '../install/resolve.js';
 import { describeResolution, resolutionData } from '../resolve/describe.js';
-import { unitEngine } from '../resolve/needs.js';
+import { usualShim } from '../resolve/needs.js';
 import { pathProblems } from '../shim/setup/path-status.js';
 import type { CommandDefinition } from './shared/command.js';
+import { remarksOn } from './shared/explain.js';
 import { groupFindings } from './shared/grouped-findings.js';
 
 /** What `tfx` alone does. */
@@ -15,18 +16,23 @@ export const statusCommand: CommandDefinition = {
   examples: [['tfx', 'the same']],
   async run({ context, output, json, colors }) {
     const { cwd, report } = context;
-    const shim = unitEngine(context, cwd)?.name ?? 'terraform';
+    const shim = usualShim(context, cwd);
     const main = await resolveShim(context, shim, cwd);
-    if (json) return output({ ...resolutionData(main), steps: main.steps }, () => []);
+    if (json) {
+      const steps = [...main.steps, ...(await remarksOn(context, main.tool))];
+      return output({ ...resolutionData(main), steps }, () => []);
+    }
 
-    const { resolutions, findings } = await checkDirectory(context, cwd);
+    const { resolutions, findings, notes } = await checkDirectory(context, cwd);
     const others = resolutions.filter(({ tool }) => tool !== main.tool);
     output(undefined, () => [
       printable(`${shim} runs ${describeResolution(main, cwd)}`),
       ...others.map((each) => printable(`${each.tool.name} runs ${describeResolution(each, cwd)}`)),
       colors.dim('`tfx which --explain` gives the full trace, and `tfx --help` the commands.'),
     ]);
-    const problems = [...main.warnings, ...findings, ...pathProblems(context, [shim])];
+    // `check` judges the engine that the files are for, which `terraform` may not run.
+    const unjudged = others.length === resolutions.length ? main.warnings : [];
+    const problems = [...unjudged, ...findings, ...notes, ...pathProblems(context, [shim])];
     for (const problem of groupFindings(problems, cwd)) report.warn(problem);
   },
 };

@@ -4,7 +4,7 @@ import type { Finding } from '../errors.js';
 import { describeResolution, findingData, resolutionData } from '../resolve/describe.js';
 import { foreignLockWarning } from '../resolve/engine.js';
 import { ensureInstalled } from '../install/ensure.js';
-import { planPin } from '../project/pins/edits.js';
+import { applyPinChanges, planPin } from '../project/pins/edits.js';
 import type { Resolution } from '../resolve/resolution.js';
 import { resolveShim, resolveSpec, resolveTool } from '../install/resolve.js';
 import { writeUserSetting } from '../config/edit.js';
@@ -13,7 +13,6 @@ import { writeShims } from '../shim/setup/write.js';
 import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';
 import { displayPath } from '../base/reporter.js';
-import { writeAtomically } from '../base/write-file.js';
 import { isEngine, requireEngine } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
 import { ANY_STABLE } from '../version/spec.js';
@@ -42,8 +41,9 @@ async function record(context: Context, tool: Tool, specText: string, isGlobal: 
     await writeUserSetting(context, [`${tool.name}_default`], specText);
     return [context.paths.configFile];
   }
-  const edits = planPin(context, tool, specText, context.cwd);
-  for (const { path, after } of edits) await writeAtomically(path, after);
+  // The files may have changed during the download.
+  const edits = planPin(refreshed(context), tool, specText, context.cwd);
+  await applyPinChanges(context, edits);
   return edits.map(({ path }) => path);
 }
 

@@ -1,11 +1,11 @@
 import { describeResolution, resolutionData } from '../resolve/describe.js';
-import { unitEngine } from '../resolve/needs.js';
+import { unitEngine, usualShim } from '../resolve/needs.js';
 import type { Step } from '../resolve/resolution.js';
 import { resolveShim } from '../install/resolve.js';
 import { parseShimName } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
 import { resolveEachRoot, showRoots } from './shared/each-root.js';
-import { explanation, stepsTable } from './shared/explain.js';
+import { explanation, remarksOn, stepsTable } from './shared/explain.js';
 import { RECURSIVE_OPTION, sourcesTable } from './shared/roots-table.js';
 
 export const whichCommand: CommandDefinition<{ explain?: boolean; recursive?: boolean }> = {
@@ -30,12 +30,13 @@ export const whichCommand: CommandDefinition<{ explain?: boolean; recursive?: bo
       ]);
       return showRoots(invocation, reports, sourcesTable);
     }
-    const shim = named ?? unitEngine(context, context.cwd)?.name ?? 'terraform';
+    const shim = named ?? usualShim(context, context.cwd);
     const steps: Step[] = [];
     const resolution = await resolveShim(context, shim, context.cwd, { steps }).catch((error: unknown) => {
       if (options.explain && !json) output(steps, () => stepsTable(steps, context.cwd, colors));
       throw error;
     });
+    if (options.explain) steps.push(...(await remarksOn(context, resolution.tool)));
     const data = { ...resolutionData(resolution), ...(options.explain && { steps }) };
     output(data, () =>
       options.explain ? explanation(shim, resolution, context.cwd, colors) : [resolution.path],

@@ -16,7 +16,8 @@ export async function releasedVersions(context: Context, tool: Tool, fresh = fal
 
 export async function askIndex(context: Context, { tool, fresh }: NeedsIndex): Promise<IndexReply> {
   try {
-    return { versions: await releasedVersions(context, tool, fresh) };
+    const { releaseList } = await import('../release/versions.js');
+    return await releaseList(context, tool, { fresh });
   } catch (error) {
     if (error instanceof TfxError) return { error };
     throw error;

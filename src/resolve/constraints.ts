@@ -1,8 +1,7 @@
-import { readRequirements } from '../project/module/requirements.js';
+import { engineRequirements } from '../project/module/root.js';
 import type { Requirement, Requirements } from '../tools/written-constraint.js';
 import { dialectsOf } from '../project/module/dialects.js';
 import { scopeOf } from '../project/scope.js';
-import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
 import type { Context } from '../base/context.js';
 import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
@@ -13,20 +12,18 @@ import { isAtLeast, versionCore } from '../version/version.js';
 
 /** What a directory's module and its tools' own files ask of a tool. */
 export function constraintsOn(context: Context, tool: Tool, directory: string): Requirements {
+  if (isEngine(tool)) return engineRequirements(context, tool, directory);
   const { anchor } = scopeOf(context, directory);
-  if (!isEngine(tool))
-    return tool.ownRequirements?.(context.recorder, anchor) ?? { requirements: [], warnings: [] };
-  const unit = readTerragruntUnit(context.recorder, anchor);
-  // Terragrunt runs the engine in a copy of the source, with the unit's own files laid over it.
-  const directories =
-    directory === anchor && unit?.sourceDirectory ? [directory, unit.sourceDirectory] : [directory];
-  const modules = [...new Set(directories)].map((each) => readRequirements(context.recorder, each, tool));
+  return tool.ownRequirements?.(context.recorder, anchor) ?? { requirements: [], warnings: [] };
+}
+
+/** The requirement as it was meant, for the releases that ignore it too. */
+export function asIntended(requirement: Requirement): Requirement {
+  const { isIntended, written } = requirement;
+  if (!isIntended || !written) return requirement;
   return {
-    requirements: [
-      ...modules.flatMap(({ requirements }) => requirements),
-      ...(unit?.engineRequirements ?? []),
-    ],
-    warnings: [...modules.flatMap(({ warnings }) => warnings), ...(unit?.warnings ?? [])],
+    ...requirement,
+    accepts: (version) => requirement.accepts(version) && satisfies(version, written.constraint),
   };
 }
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { scopeOf } from '../project/scope.js';
-import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
+import { namedEngine, terragruntSettings } from '../tools/terragrunt/estate.js';
 import type { Context } from '../base/context.js';
 import { COMPANIONS, ENGINES, otherEngine } from '../tools/index.js';
 import type { Engine, ShimName, Tool } from '../tools/index.js';
@@ -9,13 +9,19 @@ import { findRequest } from './request.js';
 
 /** The engine that a Terragrunt unit names, which it runs whatever the pins choose. */
 export function unitEngine(context: Context, directory: string): Engine | undefined {
-  const unit = readTerragruntUnit(context.recorder, scopeOf(context, directory).anchor);
-  return ENGINES.find(({ name }) => name === unit?.binary?.value);
+  const named = namedEngine(context.recorder, scopeOf(context, directory).anchor);
+  return ENGINES.find(({ name }) => name === named);
 }
 
 /** The engine that a directory is meant for. */
 export function engineOf(context: Context, directory: string): Engine {
   return unitEngine(context, directory) ?? chooseEngine(context, directory, true).engine;
+}
+
+/** The shim that stands for a directory's engine: the one that Terragrunt runs there, or else `terraform`. */
+export function usualShim(context: Context, directory: string): ShimName {
+  const isTerragrunts = terragruntSettings(context.recorder, scopeOf(context, directory).anchor);
+  return isTerragrunts ? (unitEngine(context, directory)?.name ?? 'tf') : 'terraform';
 }
 
 function engineShims(context: Context, directory: string): ShimName[] {
@@ -38,7 +44,7 @@ export function shimsUsedIn(context: Context, directory: string): ShimName[] {
 /** Whether a tool is the directory's engine, or something there asks for a version of it. */
 export function usesTool(context: Context, tool: Tool, directory: string): boolean {
   if (findRequest(context, tool, directory)) return true;
-  const named = readTerragruntUnit(context.recorder, scopeOf(context, directory).anchor)?.binary?.value;
+  const named = terragruntSettings(context.recorder, scopeOf(context, directory).anchor)?.binary?.value;
   const shim = named === undefined ? 'tf' : basename(named);
   return shim === 'tf' ? chooseEngine(context, directory, true).engine === tool : shim === tool.name;
 }

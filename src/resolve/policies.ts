@@ -1,5 +1,5 @@
 import type { Finding } from '../errors.js';
-import { judgePolicy } from '../config/judge-policy.js';
+import { judgePolicy } from '../config/policies.js';
 import { scopeOf } from '../project/scope.js';
 import { readProjectPolicies, readUserPolicies } from '../config/files.js';
 import type { PolicyReading } from '../config/policies.js';

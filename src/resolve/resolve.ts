@@ -1,10 +1,11 @@
 // The resolver answers, and its caller acts: nothing here asks a server or installs.
 import { TfxError, warning } from '../errors.js';
 import type { Context } from '../base/context.js';
-import { requireTool } from '../tools/index.js';
+import { isEngine, requireTool } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
 import { ANY_STABLE } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
+import { callingRoot } from './callers.js';
 import { constraintsOn, couldFit } from './constraints.js';
 import { chooseEngine } from './engine.js';
 import { noFitError } from './no-fit.js';
@@ -12,7 +13,11 @@ import { policyFindings } from './policies.js';
 import { findRequest, planWarnings, requestWithPlan } from './request.js';
 import type { Answer, IndexReply, Request, SavedPlan, Step } from './resolution.js';
 import { selectFallback, selectVersion, stepFor } from './select.js';
-import type { Search, Selection } from './select.js';
+import type { Search } from './search.js';
+import type { Selection } from './select.js';
+
+// tenv's switches, which make every range ask the index.
+const FORCE_REMOTE_VARIABLES = ['TENV_FORCE_REMOTE', 'TOFUENV_FORCE_REMOTE', 'TFENV_FORCE_REMOTE'];
 
 export interface Question {
   /** Stands in for the directory's variables and pins. */
@@ -23,6 +28,8 @@ export interface Question {
   lenient?: boolean;
   /** Take the best release, and tfx's own copy of it, whatever is on this machine. */
   preferIndex?: boolean;
+  /** Even for a `spec` such as `latest`, an installed version will do. */
+  preferInstalled?: boolean;
   /** Choose as another machine would, which holds no version yet. */
   ignoreInstalled?: boolean;
   /** Leave out the directory's constraints. */
@@ -45,6 +52,30 @@ async function selectDespite(error: unknown, search: Search, request?: Request):
   return fallback;
 }
 
+function orderOf({ recorder }: Context, request: Request | undefined, question: Question): Search['order'] {
+  if (question.preferIndex || question.ignoreInstalled) return 'index-only';
+  if (request && request.spec.kind !== 'range') return 'machine-first';
+  const isForced = /^(1|t|true|yes|on)$/i.test(recorder.firstVariable(FORCE_REMOTE_VARIABLES)?.trim() ?? '');
+  return isForced || isTypedLatest(question) ? 'index-first' : 'machine-first';
+}
+
+function isTypedLatest({ spec, preferInstalled }: Question): boolean {
+  return !preferInstalled && /^latest/i.test(spec?.text ?? '');
+}
+
+/** The directory whose constraints count: its own, or those of the root that calls it. */
+async function moduleFor(
+  context: Context,
+  tool: Tool,
+  directory: string,
+  request?: Request,
+): Promise<string> {
+  const pinFile = request?.source.kind === 'pin' && request.source.file;
+  if (!pinFile || request.spec.kind !== 'range' || !request.spec.needsModule || !isEngine(tool))
+    return directory;
+  return (await callingRoot(context, tool, directory, pinFile)) ?? directory;
+}
+
 /** The version of one tool that a directory gets. `directory` is a real path. */
 export async function answerForTool(
   context: Context,
@@ -52,7 +83,7 @@ export async function answerForTool(
   directory: string,
   question: Question = {},
 ): Promise<Answer> {
-  const { spec, savedPlan, index, preferIndex = false, ignoreInstalled = false, steps = [] } = question;
+  const { spec, savedPlan, index, steps = [] } = question;
   const asked: Request | undefined = spec
     ? { spec, source: { kind: 'argument' } }
     : findRequest(context, tool, directory, steps);
@@ -60,7 +91,9 @@ export async function answerForTool(
   const request = isOwnPlan ? requestWithPlan(asked, savedPlan) : asked;
   if (request) steps.push({ ...stepFor(request), decisive: true });
 
-  const constraints = question.ignoreModule ? undefined : constraintsOn(context, tool, directory);
+  const constraints = question.ignoreModule
+    ? undefined
+    : constraintsOn(context, tool, await moduleFor(context, tool, directory, request));
   const requirements = constraints?.requirements ?? [];
   const warnings = [...(constraints?.warnings ?? [])];
   for (const { text, file, line } of requirements) steps.push({ about: 'version', file, line, said: text });
@@ -76,24 +109,22 @@ export async function answerForTool(
     if (couldFit(tool, ANY_STABLE, requirements)) throw index.error;
     return [];
   };
-  const search = {
-    context,
-    tool,
-    directory,
-    requirements,
-    releases,
-    preferIndex,
-    ignoreInstalled,
-    steps,
-    warnings,
-  };
+  const order = orderOf(context, request, question);
+  const search = { context, tool, directory, requirements, releases, order, steps, warnings };
 
   let selection: Selection | undefined;
   try {
     selection = await selectVersion(search, request);
     const nearby = selection ? [] : releases();
-    if (lacksIndex) return { kind: 'needs-index', tool, fresh: preferIndex };
-    if (!selection) throw noFitError(tool, request, requirements, nearby, context.cwd);
+    if (lacksIndex)
+      return { kind: 'needs-index', tool, fresh: question.preferIndex || isTypedLatest(question) };
+    if (!selection) {
+      // What fits may have come out since the list was cached.
+      const isStale = index && 'versions' in index && index.isFresh === false;
+      const range = request?.spec.kind === 'range' ? request.spec : ANY_STABLE;
+      if (isStale && couldFit(tool, range, requirements)) return { kind: 'needs-index', tool, fresh: true };
+      throw noFitError(tool, request, requirements, nearby, context.cwd);
+    }
   } catch (error) {
     if (!question.lenient) throw error;
     selection = await selectDespite(error, search, request);

@@ -1,8 +1,7 @@
 import { runInNewContext } from 'node:vm';
 import { TfxError } from '../errors.js';
 import type { Place } from '../errors.js';
-import { didYouMean } from '../base/suggest.js';
-import { quoted } from '../base/text.js';
+import { didYouMean, quoted } from '../base/text.js';
 import { parseConstraint, satisfies } from './constraint.js';
 import type { Constraint } from './constraint.js';
 import { isDatedTag, isPrerelease, parseVersion } from './version.js';

@@ -3,7 +3,7 @@ import compare from 'semver/functions/compare.js';
 // Versions are passed around as text without a `v`. They end up in paths and URLs, so the shape is strict.
 const RELEASE = /^[vV]?((?:0|[1-9]\d{0,8})(?:\.(?:0|[1-9]\d{0,8})){2}(?:-[a-zA-Z\d]+(?:[.-][a-zA-Z\d]+)*)?)$/;
 // Terragrunt has trial releases with a date and no number, such as alpha-2025031901.
-const DATED_TAG = /^alpha-?\d{10}$/;
+const DATED_TAG = /^(alpha|beta)-?\d{10}$/;
 
 /** `1.7.0-rc1` for `v1.7.0-rc1`; undefined for anything that is not one release's version. */
 export function parseVersion(text: string): string | undefined {

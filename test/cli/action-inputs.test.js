@@ -5,14 +5,14 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ciMachine, githubJob } from '../support/ci-runner.js';
-import { cli, failed, succeeded, writeFiles } from '../support/sandbox.js';
+import { failed, succeeded, TFX, writeFiles } from '../support/sandbox.js';
 
 function act(job, inputs, ...flags) {
   const env = Object.entries(inputs).map(([name, value]) => [
     `INPUT_${name.toUpperCase().replace('-', '_')}`,
     value,
   ]);
-  return job.step(process.execPath, [cli, 'github-action', ...flags], { env: Object.fromEntries(env) });
+  return job.step(TFX[0], [...TFX.slice(1), 'github-action', ...flags], { env: Object.fromEntries(env) });
 }
 
 test("versions mean what they mean to the official actions, and to tfx in tfx's own input", async (t) => {

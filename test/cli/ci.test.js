@@ -3,12 +3,11 @@ import { appendFileSync, chmodSync, existsSync, readFileSync, writeFileSync } fr
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { ciMachine, commandsIn, githubJob } from '../support/ci-runner.js';
-import { cli, failed, standIn, succeeded, writeFiles } from '../support/sandbox.js';
+import { failed, standIn, succeeded, TFX, TFX_IN_SHELL, writeFiles } from '../support/sandbox.js';
 
 const requires = (constraint) => `terraform {\n  required_version = "${constraint}"\n}\n`;
 const policy = (rules) => JSON.stringify({ policy: { terraform: rules } });
-const TFX = `'${process.execPath}' '${cli}'`;
-const ci = (job, args = [], options) => job.step(process.execPath, [cli, 'ci', ...args], options);
+const ci = (job, args = [], options) => job.step(TFX[0], [...TFX.slice(1), 'ci', ...args], options);
 
 test('GitHub: later steps run what was installed, with no network and not from PATH', async (t) => {
   const { box, mirror } = await ciMachine(t, {
@@ -197,7 +196,7 @@ test('eval sets up a plain shell, and fails when tfx does', async (t) => {
   const { box } = await ciMachine(t);
   const env = { TFX_HOME: join(box.root, `it's $(here)`) };
   const run = (tool) =>
-    box.run('sh', ['-ec', `eval "$(${TFX} ci ${tool})"; terraform "$TFX_CI_ENGINE"`], { env });
+    box.run('sh', ['-ec', `eval "$(${TFX_IN_SHELL} ci ${tool})"; terraform "$TFX_CI_ENGINE"`], { env });
   assert.equal(succeeded(await run('terraform@1.5')).stdout, 'terraform 1.5.7 terraform\n');
   assert.equal(failed(await run('terraform@1.4.0'), /1\.4\.0/).stdout, '');
   assert.equal(failed(await run('terrafrom'), /Unknown tool/).stdout, '');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { startMirror } from '../support/mirror.js';
 import { lockFile, project, requires } from '../support/projects.js';
-import { cli, failed, sandbox, standIn, succeeded, until } from '../support/sandbox.js';
+import { failed, sandbox, standIn, succeeded, SYSTEM_PATH, TFX_IN_SHELL, until } from '../support/sandbox.js';
 
 async function mirrored(t, files) {
   const mirror = await startMirror(t, { terraform: ['1.5.7', '1.9.8'], tofu: ['1.6.1', '1.6.2', '1.9.1'] });
@@ -85,7 +85,7 @@ test('use says when the shims are not first on PATH, or something overrules the 
     files: { '../brew/terraform': standIn('terraform', '1.5.7') },
   });
   const use = async (env) => succeeded(await box.tfx(['use', 'tofu', '1.6.2'], { env })).stderr;
-  assert.match(await use({ PATH: '/usr/bin:/bin' }), /shims .* are not on PATH.*tfx env/);
+  assert.match(await use({ PATH: SYSTEM_PATH }), /shims .* are not on PATH.*tfx env/);
   assert.match(
     await use({ PATH: `${box.home}/brew:${box.env.PATH}` }),
     /not first on PATH: `terraform` runs .*brew\/terraform/,
@@ -170,7 +170,7 @@ for (const target of ['process', 'group']) {
     const engine = `process.on('SIGINT', () => console.log('SIGINT')).on('SIGTERM', () => setTimeout(process.exit, 50, 7));
       setInterval(() => {}, 1000); console.log('ready');`;
     box.preinstall('tofu', '1.6.2', `#!${process.execPath}\n${engine}`);
-    const { child, output, done } = box.start(process.execPath, [cli, 'exec', 'tofu@1.6.2'], {
+    const { child, output, done } = box.startTfx(['exec', 'tofu@1.6.2'], {
       detached: true,
     });
     await until(() => output.stdout.includes('ready'), 'the engine');
@@ -274,7 +274,7 @@ test('a reader that leaves early does not change the exit status', async (t) => 
     [['check'], 1],
     [['list-remote', 'tofu'], 0],
   ]) {
-    const { child, done } = box.start(process.execPath, [cli, ...args]);
+    const { child, done } = box.startTfx(args);
     child.stdout.destroy();
     assert.deepEqual(await done, { status, signal: null, stdout: '', stderr: '' });
   }
@@ -283,6 +283,6 @@ test('a reader that leaves early does not change the exit status', async (t) => 
 test('a slip in `tfx ci` fails the eval around it', async (t) => {
   const box = project(t);
   for (const slip of ['ci --stirct', '-C missing ci']) {
-    failed(await box.run('sh', ['-c', `eval "$('${process.execPath}' '${cli}' ${slip})"`]), /stirct|missing/);
+    failed(await box.run('sh', ['-c', `eval "$(${TFX_IN_SHELL} ${slip})"`]), /stirct|missing/);
   }
 });

@@ -110,10 +110,10 @@ test('under --json, a failure is JSON on stdout too', async (t) => {
   const box = project(t, { files: { 'bad/.terraform-version': 'nonsense' } });
   const expectations = [
     [['-C', 'bad', 'which'], 'invalid-spec'],
-    [['-C', 'missing', 'list'], 'no-directory'],
+    [['-C', 'missing', 'list'], 'file-system'],
     [['instal'], 'usage'],
     [['list', '--wide'], 'usage'],
-    [['ci', '--service', 'gitlab'], 'usage'],
+    [['ci', '--service', 'gitlab'], 'unknown-service'],
   ];
   for (const [args, code] of expectations) {
     const { ok, error } = JSON.parse(failed(await box.tfx([...args, '--json']), /error/).stdout);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { startMirror } from '../support/mirror.js';
 import { needs } from '../support/optional.js';
+import { requires } from '../support/projects.js';
 import { sandbox, succeeded } from '../support/sandbox.js';
 import { inTerminal, prepareShell, SHELLS, tmux } from '../support/terminal.js';
 
@@ -76,6 +77,24 @@ for (const [shell, { command, profile, text }] of Object.entries(SHELLS)) {
     await inTerminal(box, shell, inNewShell, { TFX_HOME: undefined });
     assert.equal(readFileSync(join(box.home, profile), 'utf8'), text);
   });
+
+  test(
+    `${shell}: the picker starts on the stated version, or else the newest that fits`,
+    options,
+    async (t) => {
+      const { box } = await prepared(t, shell);
+      await inTerminal(box, shell, async (terminal) => {
+        const states = { '.git/HEAD': '', Dockerfile: 'FROM hashicorp/terraform:1.5.7\n' };
+        for (const files of [{ 'main.tf': requires('~> 1.5.0') }, { 'main.tf': '', ...states }]) {
+          box.write(files);
+          await terminal.start('tfx use');
+          await terminal.sees(/❯ terraform 1\.5\.7/);
+          terminal.press('Escape');
+          await terminal.sees(/nothing was changed[^]*READY>$/);
+        }
+      });
+    },
+  );
 
   test(`${shell}: the picker searches, cancels and pins`, options, async (t) => {
     const { box } = await prepared(t, shell);

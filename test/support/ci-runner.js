@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startMirror } from './mirror.js';
-import { sandbox } from './sandbox.js';
+import { sandbox, SYSTEM_PATH } from './sandbox.js';
 
 const RELEASES = {
   terraform: ['1.1.9', '1.5.7', '1.6.0', '1.6.6', '1.8.5', '1.9.8'],
@@ -13,7 +13,7 @@ const RELEASES = {
 /** A project and a mirror, on a machine where the shims are not on PATH. */
 export async function ciMachine(t, files = {}, releases = RELEASES) {
   const mirror = await startMirror(t, releases);
-  const box = sandbox(t, { files, env: { ...mirror.env, PATH: '/usr/bin:/bin' } });
+  const box = sandbox(t, { files, env: { ...mirror.env, PATH: SYSTEM_PATH } });
   return { box, mirror };
 }
 

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { makeIndex } from './releases.js';
-import { sandbox, succeeded, writeFiles } from './sandbox.js';
+import { sandbox, standalone, succeeded, TFX, writeFiles } from './sandbox.js';
 
 export const RELEASES = {
   terraform: [
@@ -51,10 +51,11 @@ export async function shimmedProject(t, options) {
   const [log, node] = [join(box.root, 'node-starts'), join(box.root, 'counting', 'node')];
   mkdirSync(join(box.root, 'counting'));
   writeFileSync(log, '');
-  box.write({ [node]: `#!/bin/sh\nprintf . >>'${log}'\nexec '${process.execPath}' "$@"\n` });
+  box.write({ [node]: `#!/bin/sh\nprintf . >>'${log}'\nexec '${TFX[0]}' "$@"\n` });
+  const setting = standalone ? '_tfx_program' : '_tfx_node';
   for (const name of ['terraform', 'tofu', 'tf', 'terragrunt']) {
     const shim = join(box.shims, name);
-    box.write({ [shim]: box.read(shim).replace(/_tfx_node=\S+ /, `_tfx_node=${node} `) });
+    box.write({ [shim]: box.read(shim).replace(new RegExp(`${setting}=\\S+ `), `${setting}=${node} `) });
   }
   box.nodeStarts = () => box.read(log).length;
   return box;

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { condaPath, systemProgram } from './optional.js';
-import { cli, until, writeFiles } from './sandbox.js';
+import { SYSTEM_PATH, TFX_IN_SHELL, until, writeFiles } from './sandbox.js';
 
 export const tmux = systemProgram('tmux');
 export const pwsh = condaPath('powershell', '7.6.6', 'bin', 'pwsh');
@@ -32,14 +32,14 @@ export const SHELLS = {
 
 /** Gives the sandbox a `tfx` on PATH, no shims on it, and the shell's profile. */
 export function prepareShell(box, name) {
-  writeFiles(box.root, { 'bin/tfx': `#!/bin/sh\nexec '${process.execPath}' '${cli}' "$@"\n` });
+  writeFiles(box.root, { 'bin/tfx': `#!/bin/sh\nexec ${TFX_IN_SHELL} "$@"\n` });
   // Without this directory, fish starts a background job that reads every manual page.
   writeFiles(box.home, {
     [SHELLS[name].profile]: SHELLS[name].text,
     '.local/share/fish/generated_completions/.keep': '',
   });
   const env = {
-    PATH: `${join(box.root, 'bin')}:/usr/bin:/bin`,
+    PATH: `${join(box.root, 'bin')}:${SYSTEM_PATH}`,
     SHELL: SHELLS[name].command[0],
     LANG: 'C.UTF-8',
   };

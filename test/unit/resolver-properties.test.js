@@ -72,7 +72,7 @@ test('a mutated pin file is refused, or its value stands where the reader says',
   ];
   for (const [format, sample] of formats) {
     const property = fc.property(mutated([sample]), (text) => {
-      for (const value of unlessRefused(() => format(text, terraform, 'pin')) ?? []) {
+      for (const value of unlessRefused(() => format.read(text, terraform, 'pin')) ?? []) {
         if (value.end !== undefined && parseVersion(value.text))
           assert.equal(text.slice(value.start, value.end), value.text);
       }

@@ -44,12 +44,7 @@ function readLine(commands: CommandDefinition[], words: string[]): Line {
   return line;
 }
 
-function offersFor(
-  context: Context,
-  commands: CommandDefinition[],
-  line: Line,
-  current: string,
-): Completion | Promise<Completion> {
+function offersFor(context: Context, commands: CommandDefinition[], line: Line, current: string): Completion {
   const [command = '', ...args] = line.positionals;
   const position = { context, command, args, current };
   if (line.awaited) return valuesFor(line.awaited, position);
@@ -72,13 +67,13 @@ function offersFor(
 }
 
 /** What may stand at the cursor, worked out from the commands' definitions. It never uses the network. */
-export async function complete(
+export function complete(
   context: Context,
   all: CommandDefinition[],
   words: string[],
   current: string,
-): Promise<Completion> {
+): Completion {
   const commands = all.filter(({ hidden }) => !hidden);
-  const offers = await offersFor(context, commands, readLine(commands, words), current);
+  const offers = offersFor(context, commands, readLine(commands, words), current);
   return Array.isArray(offers) ? offers.filter(({ word }) => word.startsWith(current)) : offers;
 }

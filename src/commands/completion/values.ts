@@ -1,6 +1,6 @@
 import { SERVICES } from '../../ci/services.js';
 import { MANAGERS } from '../../import/managers.js';
-import { releasesOnDisk } from '../../release/versions.js';
+import { knownReleases } from '../../release/versions.js';
 import { findSetting, SETTINGS } from '../../config/definitions.js';
 import { POLICY_KEYS } from '../../config/policies.js';
 import { SHELLS } from '../../shim/setup/shells.js';
@@ -32,23 +32,32 @@ export const plain = (words: readonly string[]): Offer[] => words.map((word) => 
 export const toolOffers = (tools: readonly Tool[]): Offer[] =>
   tools.map(({ name, title }) => ({ word: name, note: title }));
 
-async function versionOffers({ context, command, current }: Position, toolName = ''): Promise<Offer[]> {
+/** A broken mirror setting must not print into the line being typed. */
+function releasesToOffer(context: Context, tool: Tool): string[] {
+  try {
+    return knownReleases(context, tool);
+  } catch {
+    return [];
+  }
+}
+
+function versionOffers({ context, command, current }: Position, toolName = ''): Offer[] {
   const tool = findTool(toolName);
   if (!tool) return [];
   const installed = installedVersions(context, tool);
   if (command === 'uninstall') return plain(installed);
   // Prereleases outnumber releases, so they wait for the dash.
-  const released = (await releasesOnDisk(context, tool).catch(() => [])).filter(
+  const released = releasesToOffer(context, tool).filter(
     (each) => current.includes('-') || !isPrerelease(each),
   );
   const offerOf = (word: string): Offer => ({ word, note: installed.includes(word) ? 'installed' : '' });
   return [...newestFirst([...installed, ...released]).map(offerOf), ...plain(KEYWORDS)];
 }
 
-async function toolAtSpecOffers(position: Position): Promise<Offer[]> {
+function toolAtSpecOffers(position: Position): Offer[] {
   const [name, spec] = position.current.split('@');
   if (spec === undefined) return toolOffers(TOOLS);
-  const versions = await versionOffers({ ...position, current: spec }, name);
+  const versions = versionOffers({ ...position, current: spec }, name);
   return versions.map((offer) => ({ ...offer, word: `${name}@${offer.word}` }));
 }
 
@@ -60,7 +69,7 @@ function settingKeys({ args: [action] }: Position): Offer[] {
   ];
 }
 
-function settingValues(position: Position): Completion | Promise<Completion> {
+function settingValues(position: Position): Completion {
   const [action, key = ''] = position.args;
   const setting = action === 'set' ? findSetting(key) : undefined;
   switch (setting?.type) {
@@ -78,7 +87,7 @@ function settingValues(position: Position): Completion | Promise<Completion> {
 }
 
 /** By the name that a command's usage gives an argument. */
-const BY_PLACEHOLDER: Record<string, (position: Position) => Completion | Promise<Completion>> = {
+const BY_PLACEHOLDER: Record<string, (position: Position) => Completion> = {
   tool: (position) => (position.current.includes('@') ? toolAtSpecOffers(position) : toolOffers(TOOLS)),
   'tool@spec': toolAtSpecOffers,
   engine: () => toolOffers(ENGINES),
@@ -95,7 +104,7 @@ const BY_PLACEHOLDER: Record<string, (position: Position) => Completion | Promis
 };
 
 /** `placeholder` is such as `<tool>`, `[tool[@spec]...]` or `<get|set>`. */
-export async function valuesFor(placeholder: string, position: Position): Promise<Completion> {
+export function valuesFor(placeholder: string, position: Position): Completion {
   const name = placeholder.replace(/[<>[\].]/g, '');
-  return name.includes('|') ? plain(name.split('|')) : ((await BY_PLACEHOLDER[name]?.(position)) ?? []);
+  return name.includes('|') ? plain(name.split('|')) : (BY_PLACEHOLDER[name]?.(position) ?? []);
 }

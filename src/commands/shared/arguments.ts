@@ -1,7 +1,6 @@
 import { TfxError } from '../../errors.js';
 import type { Context } from '../../base/context.js';
-import { didYouMean } from '../../base/suggest.js';
-import { quoted } from '../../base/text.js';
+import { didYouMean, quoted } from '../../base/text.js';
 import { engineOf } from '../../resolve/needs.js';
 import { findTool, requireTool, SHIM_NAMES } from '../../tools/index.js';
 import type { ShimName, Tool } from '../../tools/index.js';

@@ -3,6 +3,9 @@ import type { Resolution, Step } from '../../resolve/resolution.js';
 import { displayPlace } from '../../base/reporter.js';
 import type { Colors } from '../../base/reporter.js';
 import { printable } from '../../base/text.js';
+import type { Context } from '../../base/context.js';
+import type { Tool } from '../../tools/index.js';
+import { engineOverride } from '../../tools/terragrunt/environment.js';
 import { table } from './table.js';
 
 /** Each place that was consulted and what it said, with the ones that decided marked. */
@@ -18,6 +21,22 @@ export function stepsTable(taken: Step[], cwd: string, colors: Colors): string[]
     ];
   };
   return table(taken.map(row));
+}
+
+/** What does not decide the answer, but belongs beside it. */
+export async function remarksOn(context: Context, tool: Tool): Promise<Step[]> {
+  const { statedFor } = await import('../../project/stated/stated.js');
+  const { versions } = await statedFor(context, tool, context.cwd);
+  const steps = versions.map(({ file, line, version }): Step => ({
+    about: 'version',
+    file,
+    line,
+    said: `states ${version}, which decides nothing`,
+  }));
+  const override = tool.runsEngines && engineOverride(context);
+  if (!override) return steps;
+  const said = `makes ${tool.title} run ${override.binary} in every unit, whatever the pins say`;
+  return [...steps, { about: 'engine', label: override.variable, said, decisive: true }];
 }
 
 export function explanation(shim: string, resolution: Resolution, cwd: string, colors: Colors): string[] {

@@ -7,7 +7,7 @@ type Groupable = Omit<Finding, 'severity'> & { severity: string };
 
 const MAX_EXAMPLES = 4;
 const MAX_DIFFERING_WORDS = 3;
-const MAX_UNGROUPED_ROWS = 30;
+export const MAX_UNGROUPED_ROWS = 30;
 
 function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
   const groups = new Map<string, Item[]>();

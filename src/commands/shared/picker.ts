@@ -1,9 +1,12 @@
 import { TfxError } from '../../errors.js';
 import { releasedVersions } from '../../install/resolve.js';
-import { constraintsOn, refusalsOf } from '../../resolve/constraints.js';
-import { chooseEngine } from '../../resolve/engine.js';
+import { asIntended, constraintsOn, refusalsOf } from '../../resolve/constraints.js';
+import { engineOf } from '../../resolve/needs.js';
+import { statedFor } from '../../project/stated/stated.js';
 import { installedVersions } from '../../store/layout.js';
 import type { Context } from '../../base/context.js';
+import { displayPlace } from '../../base/reporter.js';
+import { printable } from '../../base/text.js';
 import { COMPANIONS, isEngine, otherEngine } from '../../tools/index.js';
 import type { Tool } from '../../tools/index.js';
 import { parseSpec } from '../../version/spec.js';
@@ -17,6 +20,9 @@ interface Choice {
   words: string[];
   /** Shown only to a search that names a prerelease. */
   isHidden: boolean;
+  isStated: boolean;
+  /** The module accepts it, as its constraints were meant. */
+  fits: boolean;
 }
 
 async function choicesFor(context: Context, tool: Tool, askIndex: boolean): Promise<Choice[]> {
@@ -24,8 +30,11 @@ async function choicesFor(context: Context, tool: Tool, askIndex: boolean): Prom
   // Without an index there is still what is installed.
   const released = askIndex ? await releasedVersions(context, tool).catch(() => []) : [];
   const { requirements } = constraintsOn(context, tool, context.cwd);
+  const { agreed } = await statedFor(context, tool, context.cwd);
   return newestFirst([...installed, ...released]).map((version) => {
+    const isStated = version === agreed?.version;
     const notes = [
+      ...(isStated ? [`stated in ${printable(displayPlace(agreed, context.cwd))}`] : []),
       ...(installed.includes(version) ? ['installed'] : []),
       ...(refusalsOf(requirements, version).length > 0 ? ['refused here'] : []),
     ];
@@ -35,7 +44,9 @@ async function choicesFor(context: Context, tool: Tool, askIndex: boolean): Prom
       name,
       value: { tool, version },
       words,
-      isHidden: isPrerelease(version) && !installed.includes(version),
+      isHidden: isPrerelease(version) && !installed.includes(version) && !isStated,
+      isStated,
+      fits: refusalsOf(requirements.map(asIntended), version).length === 0,
     };
   });
 }
@@ -47,13 +58,17 @@ export async function pickVersion(context: Context): Promise<ToolAndSpec> {
       hint: 'For example: tfx use tofu 1.6',
     });
   }
-  const { engine } = chooseEngine(context, context.cwd, true);
+  const engine = engineOf(context, context.cwd);
   // Listing the other tools spends GitHub's small allowance of requests, so it is not done unasked.
   const lists = [engine, otherEngine(engine), ...COMPANIONS].map((tool) =>
     choicesFor(context, tool, isEngine(tool)),
   );
   const choices = (await Promise.all(lists)).flat();
   if (choices.length === 0) await releasedVersions(context, engine);
+
+  const fitting = choices.filter(({ value, fits }) => value.tool === engine && fits);
+  const start =
+    fitting.find(({ isStated }) => isStated) ?? fitting.find(({ value }) => !isPrerelease(value.version));
 
   const source = (typed = ''): Choice[] => {
     const terms = typed.toLowerCase().split(/[\s@]+/);
@@ -71,7 +86,7 @@ export async function pickVersion(context: Context): Promise<ToolAndSpec> {
   try {
     const message = 'Which version? Type to search:';
     const { tool, version } = await search(
-      { message, source, pageSize: 12 },
+      { message, source, pageSize: 12, default: start?.value },
       { output: process.stderr, signal: escape.signal },
     );
     return { tool, spec: parseSpec(version) };

@@ -1,9 +1,10 @@
+import { sep } from 'node:path';
 import type { Finding } from '../../errors.js';
 import { findingData, reasonFor, resolutionData } from '../../resolve/describe.js';
 import type { Resolution } from '../../resolve/resolution.js';
 import { displayPath } from '../../base/reporter.js';
 import { printable } from '../../base/text.js';
-import { groupRows } from './grouped-findings.js';
+import { groupRows, MAX_UNGROUPED_ROWS } from './grouped-findings.js';
 import { table } from './table.js';
 
 /** One root's part in a command that was run with -r. */
@@ -46,7 +47,10 @@ export function rootsTable(reports: RootReport[], cwd: string): string[] {
 export function sourcesTable(reports: RootReport[], cwd: string): string[] {
   const rows = reports.map((report) => {
     const [first] = report.resolutions;
-    return rowOf(report, cwd).toSpliced(3, 0, first ? printable(reasonFor(first, cwd)) : '-');
+    // Rows of a long table can be merged only if a root's own files go by their bare names.
+    const isBare = reports.length > MAX_UNGROUPED_ROWS && first?.source.file?.startsWith(report.root + sep);
+    const source = first && printable(reasonFor(first, isBare ? report.root : cwd));
+    return rowOf(report, cwd).toSpliced(3, 0, source ?? '-');
   });
   const counts = new Map<string, number>();
   for (const [, tool, version] of rows) {

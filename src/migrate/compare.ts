@@ -1,0 +1,167 @@
+// `--compare`: plans a root with the old engine and with the new, in a scratch copy, against the real backend.
+import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Context } from '../base/context.js';
+import type { Environment } from '../base/recorder.js';
+import { displayPath } from '../base/reporter.js';
+import { findingFrom, TfxError } from '../errors.js';
+import type { Finding } from '../errors.js';
+import type { FileChange } from '../project/journal/backups.js';
+import { namedConfigFile } from '../providers/cli-config.js';
+import type { Engine } from '../tools/index.js';
+import { usesTerragrunt } from '../tools/terragrunt/estate.js';
+import { isAtLeast } from '../version/version.js';
+import { planDifferences } from './plan-differences.js';
+import type { PlanJson } from './plan-differences.js';
+import { runPrivately } from './private-run.js';
+import type { PrivateRun } from './private-run.js';
+import { copyRoot } from './scratch-copy.js';
+
+export interface Planner {
+  engine: Engine;
+  binary: string;
+  version: string;
+}
+
+export interface Comparison {
+  directory: string;
+  before: Planner;
+  after: Planner;
+  /** What the new engine will find changed. */
+  edits: readonly FileChange[];
+}
+
+const JSON_PLANS_SINCE = '0.12.0';
+const MAX_LISTED = 50;
+const LOCAL_STATE = /^terraform\.tfstate(\.d)?$/;
+/** The lines of a complaint that say what failed and where. The others can quote values. */
+const HEADLINE = /^ *(Error: |on \S+ line \d+).*/gm;
+
+const titleOf = ({ engine, version }: Planner): string => `${engine.title} ${version}`;
+const initArguments = ({ env }: Context): string => `${env.TF_CLI_ARGS ?? ''} ${env.TF_CLI_ARGS_init ?? ''}`;
+
+function cannotCompare(directory: string, message: string, hint: string): TfxError {
+  return new TfxError('compare-failed', message, { file: directory, hint });
+}
+
+function requireComparable(context: Context, { directory, before, after }: Comparison): void {
+  const without = 'Run both plans yourself, and leave out --compare.';
+  if (usesTerragrunt(context.recorder, directory))
+    throw cannotCompare(directory, 'Only Terragrunt can plan this, and it may write as it does so.', without);
+  const tooOld = [before, after].find(({ version }) => !isAtLeast(version, JSON_PLANS_SINCE));
+  if (tooOld) throw cannotCompare(directory, `${titleOf(tooOld)} cannot show a plan as JSON.`, without);
+  const [flag] = /-(migrate-state|force-copy)/.exec(initArguments(context)) ?? [];
+  if (flag)
+    throw cannotCompare(
+      directory,
+      `With ${flag}, \`init\` could write state.`,
+      'Take it out of TF_CLI_ARGS_init.',
+    );
+}
+
+/** A file that the user's own `init` or `workspace select` left. */
+function dataFile({ env, recorder }: Context, directory: string, name: string): string | undefined {
+  return recorder.read(resolve(directory, env.TF_DATA_DIR || '.terraform', name))?.toString();
+}
+
+/** The settings that the user's last `init` gave the backend. Despite its name, that file holds no state. */
+function savedBackendSettings(context: Context, directory: string): object | undefined {
+  if (initArguments(context).includes('-backend-config')) return undefined;
+  try {
+    const text = dataFile(context, directory, 'terraform.tfstate') ?? '{}';
+    const { backend } = JSON.parse(text) as { backend?: { type: string; config: object } };
+    if (!backend || backend.type === 'cloud') return undefined;
+    return JSON.parse(
+      JSON.stringify(backend.config, (_name, value: unknown) => value ?? undefined),
+    ) as object;
+  } catch {
+    // The root's own files may say enough, and `init` complains if they do not.
+    return undefined;
+  }
+}
+
+function environmentFor(context: Context, directory: string, dataDirectory: string): Environment {
+  const workspace = context.env.TF_WORKSPACE || dataFile(context, directory, 'environment')?.trim();
+  return {
+    ...Object.fromEntries(Object.entries(context.env).filter(([name]) => !name.startsWith('TF_LOG'))),
+    TF_DATA_DIR: dataDirectory,
+    TF_CLI_CONFIG_FILE: namedConfigFile(context),
+    TF_WORKSPACE: workspace,
+    TF_IN_AUTOMATION: '1',
+    // A remote run would use the workspace's own engine, both times.
+    TF_FORCE_LOCAL_BACKEND: '1',
+  };
+}
+
+async function planWith(
+  context: Context,
+  { scratch, run }: PrivateRun,
+  planner: Planner,
+  root: Pick<Comparison, 'directory' | 'edits'>,
+): Promise<PlanJson> {
+  const { directory } = root;
+  // Paths can end up in a plan, so both engines work in the same place, one after the other.
+  const place = join(scratch, 'plan');
+  rmSync(place, { recursive: true, force: true });
+  const cwd = copyRoot(context.recorder, join(place, 'project'), { ...root, engine: planner.engine });
+  for (const name of readdirSync(directory).filter((each) => LOCAL_STATE.test(each)))
+    cpSync(join(directory, name), join(cwd, name), { recursive: true, dereference: true });
+
+  const env = environmentFor(context, directory, join(place, 'data'));
+  const step = async (args: string[], overrides: Environment = {}): Promise<string> => {
+    const [command, ...rest] = args as [string, ...string[]];
+    const options = { cwd, env: { ...env, ...overrides } };
+    const { stdout, complaint } = await run(planner.binary, [command, '-no-color', ...rest], options);
+    if (complaint === undefined) return stdout;
+    const lines = [`\`${command}\` fails with ${titleOf(planner)}:`, ...(complaint.match(HEADLINE) ?? [])];
+    const hint =
+      'Give it what it needs through TF_CLI_ARGS_init, TF_CLI_ARGS_plan or TF_VAR_*, or mend the code.';
+    throw cannotCompare(directory, lines.join('\n'), hint);
+  };
+
+  const [backendFile, planFile] = [join(place, 'backend.json'), join(place, 'tfplan')];
+  const backend = savedBackendSettings(context, directory);
+  if (backend) writeFileSync(backendFile, JSON.stringify(backend));
+  await step(['init', '-input=false', ...(backend ? [`-backend-config=${backendFile}`] : [])]);
+  await step(['plan', '-input=false', '-lock=false', '-detailed-exitcode=false', `-out=${planFile}`]);
+  const shown = await step(['show', '-json', planFile], {
+    TF_CLI_ARGS: undefined,
+    TF_CLI_ARGS_show: undefined,
+  });
+  return JSON.parse(shown) as PlanJson;
+}
+
+async function differencesIn(context: Context, comparison: Comparison): Promise<string[]> {
+  const { directory, before, after, edits } = comparison;
+  requireComparable(context, comparison);
+  const name = displayPath(directory, context.cwd);
+  context.report.notice(`Planning ${name} with ${titleOf(before)}, and with ${titleOf(after)}`);
+  return runPrivately(context, async (privately) =>
+    planDifferences(
+      await planWith(context, privately, before, { directory, edits: [] }),
+      await planWith(context, privately, after, { directory, edits }),
+    ),
+  );
+}
+
+/** An error if the engines would do different things, or if that cannot be told. Locks and writes no state. */
+export async function compareRoot(context: Context, comparison: Comparison): Promise<Finding[]> {
+  const { directory, before, after } = comparison;
+  let differences: string[];
+  try {
+    differences = await differencesIn(context, comparison);
+  } catch (error) {
+    if (error instanceof TfxError && error.code === 'compare-failed') return [findingFrom(error, 'error')];
+    throw error;
+  }
+  if (differences.length === 0) {
+    context.report.notice('Both plan the same changes.');
+    return [];
+  }
+  const lines = [
+    `${titleOf(after)} would not do what ${titleOf(before)} would:`,
+    ...differences.slice(0, MAX_LISTED),
+    ...(differences.length > MAX_LISTED ? [`and ${differences.length - MAX_LISTED} more`] : []),
+  ];
+  return [{ code: 'plans-differ', severity: 'error', message: lines.join('\n    '), file: directory }];
+}
