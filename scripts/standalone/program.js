@@ -25,7 +25,8 @@ const COMPILE_OPTIONS = [
   '--bytecode',
   // Otherwise the program obeys these files in the working directory, and a cloned repository could run code.
   ...['dotenv', 'bunfig', 'tsconfig', 'package-json'].map((file) => `--no-compile-autoload-${file}`),
-  '--compile-exec-argv=--use-system-ca',
+  // Left to itself, Bun would fetch from npm a package that a library asks for and does not find.
+  '--compile-exec-argv=--use-system-ca --no-install',
 ];
 
 export const isWindows = (target) => target.startsWith('windows');
@@ -51,7 +52,11 @@ export async function bundle(directory) {
     mainFields: ['module', 'main'],
     // The bundle names its sources, and must be the same wherever node_modules really is.
     preserveSymlinks: true,
-    define: { EMBEDDED_FILES: JSON.stringify(embeddedFiles()), 'import.meta.filename': 'process.execPath' },
+    // There are no files, so a module's own place is the program's.
+    define: {
+      EMBEDDED_FILES: JSON.stringify(embeddedFiles()),
+      ...{ 'import.meta.filename': 'process.execPath', 'import.meta.url': 'process.execPath' },
+    },
     metafile: true,
     logLevel: 'warning',
   });
