@@ -1,4 +1,4 @@
-// `tfx check -r` on 200 and on 2,000 roots, which share ten modules.
+// `tfx check -r` on 200 and on 2,000 roots, which share ten modules and have versions stated for them.
 import { lockFile, requires } from '../../test/support/projects.js';
 import { cli, sandbox } from '../../test/support/sandbox.js';
 import { ratioRow, timeInTurns } from './measure.js';
@@ -12,6 +12,15 @@ function monorepo(t, roots) {
       [`modules/m${index}/main.tf`]: requires('>= 1.3') + 'resource "null_resource" "a" {}\n'.repeat(50),
     });
   }
+  const step = (version) =>
+    `      - uses: hashicorp/setup-terraform@v3\n        with: { terraform_version: ${version} }\n`;
+  const project = (_, index) =>
+    `  - { dir: live/team${index % 40}/root${index}, terraform_version: v1.5.7 }\n`;
+  box.write({
+    // The second version matches no pin, and so has every root looked at once more.
+    '.github/workflows/plan.yml': `jobs:\n  plan:\n    steps:\n${step('1.5.7')}${step('1.4.6')}`,
+    'atlantis.yaml': `projects:\n${Array.from({ length: roots }, project).join('')}`,
+  });
   for (let index = 0; index < roots; index++) {
     const root = `live/team${index % 40}/root${index}`;
     box.write({

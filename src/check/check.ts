@@ -23,7 +23,7 @@ export interface DirectoryReport extends Remarks {
 }
 
 // A shim only warns of these, because it must stay out of the way. They are mistakes all the same.
-const ERROR_CODES = new Set(['pin-refused', 'invalid-settings', 'invalid-policy']);
+const ERROR_CODES = new Set(['pin-refused', 'invalid-settings', 'invalid-setting', 'invalid-policy']);
 
 /** Each remark once. Where it comes with several severities, the gravest counts. */
 export function sortOut(remarks: Remark[]): Remarks {

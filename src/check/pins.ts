@@ -12,6 +12,7 @@ import { displayPlace } from '../base/reporter.js';
 import { quoted } from '../base/text.js';
 import { TOOLS } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
+import { orWarn } from '../tools/source-file.js';
 import { coversVersion, matchSpec } from '../version/spec.js';
 import { adviceOn } from './rule.js';
 import type { Problem, Subject } from './rule.js';
@@ -24,8 +25,9 @@ function agree(first: Pin, second: Pin): boolean {
 
 /** The pins that one directory holds for a tool, where they differ from the one that counts. */
 export function rivalPins({ recorder, cwd }: Context, tool: Tool, directory: string): Finding[] {
-  const [winner, ...others] = pinsIn(recorder, directory, tool);
-  return others.flatMap((other) => {
+  const problems: Finding[] = [];
+  const [winner, ...others] = orWarn(problems, () => [...pinsIn(recorder, directory, tool)]) ?? [];
+  const rivals = others.flatMap((other) => {
     try {
       if (agree(winner!, other)) return [];
     } catch (error) {
@@ -36,6 +38,7 @@ export function rivalPins({ recorder, cwd }: Context, tool: Tool, directory: str
       `${quoted(winner!.text)} and wins. Other tools may read this one.`;
     return [warning('pins-disagree', message, other)];
   });
+  return [...problems, ...rivals];
 }
 
 /** A nearer directory may overrule one above it, so only pins that stand side by side can disagree. */
@@ -55,16 +58,8 @@ export function emptyPins({ context, directory }: Subject): Problem[] {
     TOOLS.flatMap((tool) => {
       const file = join(each, tool.versionFile);
       const isEmpty = recorder.kind(file) === 'file' && pinIn(recorder, each, tool)?.file !== file;
-      return isEmpty
-        ? [
-            {
-              message: 'This file names no version, so it pins nothing.',
-              file,
-              line: 1,
-              severity: adviceOn(tool),
-            },
-          ]
-        : [];
+      const message = 'This file names no version, so it pins nothing.';
+      return isEmpty ? { message, file, line: 1, severity: adviceOn(tool) } : [];
     }),
   );
 }

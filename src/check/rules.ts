@@ -1,11 +1,18 @@
+import { join } from 'node:path';
+import { isRegularFile } from '../base/project-files.js';
+import { LOCK_FILE } from '../project/lockfile/engine.js';
 import { foreignLockWarning } from '../resolve/engine.js';
 import { terragruntNotes } from '../tools/terragrunt/estate.js';
+import { duplicateLocks, missingPlatforms, staleLock } from './lock-files.js';
 import { disagreeingPins, emptyPins, floatingPins } from './pins.js';
 import type { Problem, Rule, Subject } from './rule.js';
+import { misspeltRules } from './severities.js';
 import { driftingVersions, unpinnedRoots, unreadableStatements } from './stated-versions.js';
 import { unboundedProviders } from './unbounded-providers.js';
 
 function foreignLock({ context, engine, directory }: Subject): Problem[] {
+  // It throws for a dangling link or a FIFO, which the resolver takes for no lock file.
+  if (!isRegularFile(context.recorder, join(directory, LOCK_FILE))) return [];
   const problem = engine && foreignLockWarning(context, engine, directory);
   return problem ? [problem] : [];
 }
@@ -17,6 +24,9 @@ export const RULES: readonly Rule[] = [
   { code: 'pin-empty', severity: 'warning', find: emptyPins },
   { code: 'lock-other-engine', severity: 'warning', find: foreignLock },
   { code: 'provider-unbounded', severity: 'warning', find: unboundedProviders },
+  { code: 'lock-stale', severity: 'note', find: staleLock },
+  { code: 'lock-duplicate', severity: 'note', find: duplicateLocks },
+  { code: 'lock-platforms', severity: 'note', find: missingPlatforms },
   { code: 'version-drift', severity: 'note', find: driftingVersions },
   { code: 'version-unpinned', severity: 'note', find: unpinnedRoots },
   { code: 'stated-unreadable', severity: 'note', find: unreadableStatements },
@@ -25,4 +35,11 @@ export const RULES: readonly Rule[] = [
     severity: 'note',
     find: ({ context, directory }) => terragruntNotes(context.recorder, directory),
   },
+  { code: 'unknown-rule', severity: 'note', find: (subject) => misspeltRules(subject, KNOWN_CODES) },
+];
+
+const KNOWN_CODES: readonly string[] = [
+  ...RULES.map(({ code }) => code),
+  ...['policy-min', 'policy-max', 'policy-avoid', 'policy-license'],
+  ...['pin-refused', 'spare-pin-refused', 'no-version-fits', 'not-migrated'],
 ];

@@ -1,54 +1,33 @@
 // The `rules` setting, by which a project chooses how `check` treats each code.
-import { join } from 'node:path';
-import { Cache } from '../base/cache.js';
 import type { Context } from '../base/context.js';
-import type { Recorder } from '../base/recorder.js';
+import { leavesProject } from '../base/project-files.js';
 import { didYouMean, quoted } from '../base/text.js';
-import { PROJECT_FILE } from '../config/files.js';
-import { readEntries } from '../config/jsonc.js';
-import type { Entry } from '../config/jsonc.js';
-import type { Finding } from '../errors.js';
+import { readProjectPolicies } from '../config/files.js';
+import type { RuleSetting } from '../config/files.js';
 import { scopeOf } from '../project/scope.js';
-import { orWarn } from '../tools/source-file.js';
-import type { Remark } from './rule.js';
+import type { Problem, Remark, Subject } from './rule.js';
 
-const LEVELS = ['off', 'note', 'warning', 'error'] as const;
-
-interface Levels {
-  byCode: Map<string, (typeof LEVELS)[number]>;
-  problems: Finding[];
+/** The one that counts comes first: that of the nearest directory, and within a file the last. */
+function rulesAround(context: Context, directory: string): RuleSetting[] {
+  const { projectDirectories, userDirectories } = scopeOf(context, directory);
+  return [...projectDirectories, ...userDirectories].flatMap((each) =>
+    readProjectPolicies(context.recorder, each).rules.toReversed(),
+  );
 }
 
-const levelsByDirectory = new Cache<Levels>();
-
-function levelsIn(recorder: Recorder, directory: string): Levels {
-  return levelsByDirectory.get(recorder, directory, () => {
-    const levels: Levels = { byCode: new Map(), problems: [] };
-    const refuse = ({ key, file, line }: Entry, problem: string): void => {
-      const message = `${quoted(key)} is ignored: ${problem}`;
-      levels.problems.push({ code: 'invalid-setting', severity: 'error', message, file, line });
-    };
-    // The resolver reports a file that cannot be read.
-    const entries = orWarn([], () => readEntries(recorder, join(directory, PROJECT_FILE))) ?? [];
-    for (const rules of entries.filter(({ key, value }) => key === 'rules' && value !== null)) {
-      if (!rules.children) refuse(rules, 'it must be an object, such as { "pin-floating": "off" }.');
-      for (const rule of rules.children ?? []) {
-        const written = String(rule.value).trim().toLowerCase();
-        const level = LEVELS.find((each) => each === written);
-        if (level) levels.byCode.set(rule.key.trim().toLowerCase(), level);
-        else refuse(rule, `it must be "off", "note", "warning" or "error".${didYouMean(written, LEVELS)}`);
-      }
-    }
-    return levels;
+export function applyRules(context: Context, directory: string, remarks: Remark[]): Remark[] {
+  const rules = rulesAround(context, directory);
+  return remarks.flatMap((remark) => {
+    const severity = rules.find(({ code }) => code === remark.code)?.level ?? remark.severity;
+    return severity === 'off' ? [] : { ...remark, severity };
   });
 }
 
-/** For each code, the nearest directory that names it wins. Rules that cannot be understood are added as errors. */
-export function applyRules(context: Context, directory: string, remarks: Remark[]): Remark[] {
-  const { projectDirectories, userDirectories } = scopeOf(context, directory);
-  const around = [...projectDirectories, ...userDirectories].map((each) => levelsIn(context.recorder, each));
-  return [...remarks, ...around.flatMap(({ problems }) => problems)].flatMap((remark) => {
-    const severity = around.find(({ byCode }) => byCode.has(remark.code))?.byCode.get(remark.code);
-    return severity === 'off' ? [] : { ...remark, severity: severity ?? remark.severity };
+/** Any failure's code can have a rule, and so can a later release's. So only a near miss is taken for a slip. */
+export function misspeltRules({ context, directory }: Subject, known: readonly string[]): Problem[] {
+  return rulesAround(context, directory).flatMap(({ code, file, line }) => {
+    const suggestion = known.includes(code) ? '' : didYouMean(code, known);
+    if (!suggestion || (file && leavesProject(context.recorder, file))) return [];
+    return { message: `No finding has the code ${quoted(code)}.${suggestion}`, file, line };
   });
 }

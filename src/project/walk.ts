@@ -7,6 +7,7 @@ import type { Context } from '../base/context.js';
 import { directoriesUpFrom, isRepositoryTop } from '../base/directories.js';
 import { decodeText } from '../base/text.js';
 import { fileError, findingFrom } from '../errors.js';
+import { isDownloadDirectory } from '../tools/terragrunt/environment.js';
 import { DOWNLOAD_DIRECTORIES } from './scope.js';
 
 export interface Visit {
@@ -76,7 +77,8 @@ export async function* walk(context: Context, top: string): AsyncGenerator<Visit
     // Links to directories are not followed, so the search cannot loop or leave the tree.
     const children = entries
       .filter((entry) => entry.isDirectory() && !SKIPPED.has(entry.name) && !isIgnored(`${entry.name}/`))
-      .map(({ name }) => name);
+      .map(({ name }) => name)
+      .filter((name) => !isDownloadDirectory(context, join(directory, name)));
     const visit = { directory, files, isIgnored, children };
     yield visit;
     for (const name of visit.children) pending.push({ directory: join(directory, name), outer: rules });

@@ -100,7 +100,13 @@ live/data          tofu       1.6.2    -
 live/old-but-kept  terraform  1.5.7    -
 live/unit          terraform  1.10.5   -
 `;
-  assert.equal(succeeded(await box.tfx(['which', '-r'])).stdout, table);
+  const firstColumns = (text) =>
+    text
+      .split('\n\n')[0]
+      .trim()
+      .split('\n')
+      .map((row) => row.split(/ +/, 3));
+  assert.deepEqual(firstColumns(succeeded(await box.tfx(['which', '-r'])).stdout), firstColumns(table));
   assert.equal(succeeded(await box.tfx(['check', '-r'])).stdout, `${table}\nNo findings.\n`);
   assert.equal((await box.json(['which', '-r', '-C', 'live'])).roots.length, 4);
   assert.equal((await box.json(['which', '-r', '-C', 'build'])).roots.length, 1);

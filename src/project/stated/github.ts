@@ -8,6 +8,9 @@ import type { Tree } from './tree.js';
 /** `setup-terraform`, `terragrunt-action`, `github-action-setup-atmos` and their like, whoever owns them. */
 const INSTALLER = /\/(?:(?:github-action-)?setup-(\w+)|action-(\w+)|(\w+)-action)$/;
 
+/** A job that runs in more is taken to run everywhere. */
+const MAX_DIRECTORIES = 100;
+
 /** The `env` of each of these, of which the first wins. */
 function environmentOf(...scopes: Tree[]): Variables {
   return (name) => {
@@ -63,7 +66,8 @@ function jobVersions(job: Tree, workflow: Tree): Statement[] {
 
   const used = steps.flatMap((step) => directoriesOf(step, variablesOf(step), byDefault));
   const named = used.length > 0 ? used : [pathIn(byDefault, variablesOf())];
-  const directories = named.every(isLiteral) ? [...new Set(named)] : undefined;
+  const distinct = [...new Set(named)];
+  const directories = distinct.length <= MAX_DIRECTORIES && distinct.every(isLiteral) ? distinct : undefined;
   return statements.map((statement) => ({ ...statement, directories }));
 }
 

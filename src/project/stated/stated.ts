@@ -1,13 +1,13 @@
 // A stated version is a tool's version in a file that some other system reads. It never decides what runs.
-import { join, relative, sep } from 'node:path';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import { Cache, remember } from '../../base/cache.js';
 import { refreshed } from '../../base/context.js';
 import type { Context } from '../../base/context.js';
 import { directoriesUpFrom, isRepositoryTop } from '../../base/directories.js';
+import { leavesProject, readProjectFile } from '../../base/project-files.js';
 import { compareBytes } from '../../base/recorder.js';
-import type { Recorder } from '../../base/recorder.js';
 import { silentReporter } from '../../base/reporter.js';
-import { editableText } from '../../base/text.js';
+import { editableText, textOf } from '../../base/text.js';
 import { findingFrom } from '../../errors.js';
 import type { Place } from '../../errors.js';
 import type { Tool } from '../../tools/index.js';
@@ -16,7 +16,7 @@ import { walk } from '../walk.js';
 import { PLACES } from './places.js';
 import type { StatingPlace } from './places.js';
 import { admits, statedVersionsOf } from './version.js';
-import type { StatedVersion } from './version.js';
+import type { StatedVersion, StatingFile } from './version.js';
 
 export { admits, covers } from './version.js';
 export type { StatedVersion } from './version.js';
@@ -33,6 +33,8 @@ export interface Stated {
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_DIRECTORIES = 50_000;
 const VENDORED = new Set(['vendor', 'third_party', 'third-party', '.external_modules', '.venv', 'venv']);
+const SAMPLES =
+  /^_*(examples?|samples?|fixtures?|test-?fixtures|testdata|(project|repo|app)[_-]templates?)_*$/;
 const MODULE_FILE = /^[^.].*\.(tf|tofu)(\.json)?$|^terragrunt\.hcl(\.json)?$/s;
 const MARKS_OF_A_TOP = ['.github', '.gitlab-ci.yml', '.circleci', 'atlantis.yaml'];
 
@@ -49,33 +51,44 @@ export function topOf(context: Context, directory: string): string {
   );
 }
 
-/** A link is passed over: what it leads to is outside the repository, or is found under its own name. */
-function readText(recorder: Recorder, file: string): string | undefined {
-  const bytes = recorder.realpath(file) === file ? recorder.read(file, MAX_FILE_BYTES) : undefined;
-  return bytes && editableText(bytes).text;
+/** What a version covers when its file names no directory: the root or the sample that it lies in, or else all. */
+function homeOf(file: string, top: string, modules: Set<string>): string {
+  const isHome = (each: string): boolean =>
+    each === top ||
+    modules.has(each) ||
+    [each, dirname(each)].some((path) => path !== top && SAMPLES.test(basename(path)));
+  return directoriesUpFrom(dirname(file)).find(isHome)!;
 }
 
 async function search(context: Context, top: string): Promise<Stated> {
-  const stated: Stated = { top, versions: [], unreadable: [], byDirectory: new Map() };
+  const { recorder } = context;
+  const unreadable: Stated['unreadable'] = [];
   const modules = new Set<string>();
+  // Several links may lead to one file, which is still one place.
+  const byRealPath = new Map<string, StatingFile>();
 
-  const homeOf = (file: string): string =>
-    directoriesUpFrom(file).find((each) => each === top || modules.has(each))!;
-  const read = async (file: string, place: StatingPlace): Promise<void> => {
-    const source = readText(context.recorder, file);
-    if (!source || place.mentions?.test(source) === false) return;
-    stated.versions.push(
-      ...statedVersionsOf(await place.read(source), { file, source, top, home: homeOf(file) }),
-    );
-  };
-  const giveUp = (file: string, error: unknown): void => {
-    const { message, line = 1 } = findingFrom(error);
-    stated.unreadable.push({
-      file,
-      line,
-      home: homeOf(file),
-      message: `Versions stated in this file are not seen. ${message}`,
-    });
+  const read = async (path: string, place: StatingPlace): Promise<void> => {
+    const home = homeOf(path, top, modules);
+    try {
+      if (leavesProject(recorder, path)) return;
+      const bytes = readProjectFile(recorder, path, { maxBytes: MAX_FILE_BYTES })?.bytes;
+      const source = bytes && editableText(bytes).text;
+      if (!source || place.mentions?.test(source.replaceAll('\0', '')) === false) return;
+      textOf(bytes, path);
+      const file = recorder.realpath(path)!;
+      const { statements } = remember(byRealPath, file, () => ({ file, source, statements: [] }));
+      const byDefault = [relative(top, home)];
+      for (const found of await place.read(source))
+        statements.push({ ...found, directories: found.directories ?? byDefault });
+    } catch (error) {
+      const { message, line = 1 } = findingFrom(error);
+      unreadable.push({
+        file: path,
+        line,
+        home,
+        message: `Versions stated in this file are not seen. ${message}`,
+      });
+    }
   };
 
   let count = 0;
@@ -84,30 +97,37 @@ async function search(context: Context, top: string): Promise<Stated> {
       const { directory, files, isIgnored, children } = visit;
       if (++count > MAX_DIRECTORIES) {
         const message = `Only the first ${MAX_DIRECTORIES} directories here are searched for stated versions.`;
-        stated.unreadable.push({ file: top, home: top, message });
+        unreadable.push({ file: top, home: top, message });
         break;
       }
-      const isOurs = (name: string): boolean =>
-        !VENDORED.has(name) && !isRepositoryTop(context.recorder, join(directory, name));
-      visit.children = children.filter(isOurs).sort(compareBytes);
+      // A submodule or another clone speaks for itself.
+      if (
+        directory !== top &&
+        !recorder.isOutOfReach(join(directory, '.git')) &&
+        isRepositoryTop(recorder, directory)
+      ) {
+        visit.children = [];
+        continue;
+      }
+      visit.children = children.filter((name) => !VENDORED.has(name)).sort(compareBytes);
       if (files.some((name) => MODULE_FILE.test(name))) modules.add(directory);
       const prefix = join('/', relative(top, directory), '/').replaceAll(sep, '/');
       for (const name of files.sort(compareBytes)) {
         const place = PLACES.find(({ path }) => path.test(prefix + name));
-        const file = join(directory, name);
-        if (place && !isIgnored(name)) await read(file, place).catch((error: unknown) => giveUp(file, error));
+        if (place && !isIgnored(name)) await read(join(directory, name), place);
       }
     }
   } catch (error) {
     // An ignore file that cannot be read ends the search.
     const { file = top, message } = findingFrom(error);
-    stated.unreadable.push({ file, home: top, message });
+    unreadable.push({ file, home: top, message });
   }
-  for (const version of stated.versions) {
-    for (const directory of version.directories)
-      remember(stated.byDirectory, directory, () => []).push(version);
+  const versions = [...byRealPath.values()].flatMap((file) => statedVersionsOf(file, top));
+  const byDirectory = new Map<string, StatedVersion[]>();
+  for (const version of versions) {
+    for (const directory of version.directories) remember(byDirectory, directory, () => []).push(version);
   }
-  return stated;
+  return { top, versions, unreadable, byDirectory };
 }
 
 const aparts = new Cache<Context>();

@@ -69,7 +69,7 @@ export function toolOfPackage(name: string): Tool | undefined {
 
 /** The tool behind a name such as `TERRAFORM_VERSION`, `tg_version` or `tofuVersion`. */
 export function toolOfVariable(name: string): Tool | undefined {
-  const word = /^([a-z]+)[_-]?ver(?:sion)?$/i.exec(name)?.[1];
+  const word = /^([a-z]+)ver(?:sion)?$/i.exec(name.replace(/[_-]/g, ''))?.[1];
   return word ? findTool(word) : undefined;
 }
 

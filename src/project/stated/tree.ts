@@ -1,7 +1,7 @@
 // YAML and JSONC as one kind of tree, in which each text knows where it stands.
-import { parseTree } from 'jsonc-parser';
-import type { Node as JsonNode, ParseError } from 'jsonc-parser';
+import type { Node as JsonNode } from 'jsonc-parser';
 import { lineFinder } from '../../base/text.js';
+import { parseJsonc } from '../../config/jsonc.js';
 import { TfxError } from '../../errors.js';
 import type { Text } from './statement.js';
 
@@ -9,7 +9,8 @@ import type { Text } from './statement.js';
 export type Tree = Text | Tree[] | Map<string, Tree> | undefined;
 
 const MAX_DEPTH = 64;
-const MAX_VALUES = 200_000;
+/** In characters, with every alias written out. */
+const MAX_SIZE = 4_000_000;
 
 export function at(tree: Tree, ...keys: string[]): Tree {
   return keys.reduce((each, key) => (each instanceof Map ? each.get(key) : undefined), tree);
@@ -50,13 +51,14 @@ export async function yamlTrees(source: string): Promise<Tree[]> {
       const offset = node.range![0];
       const anchor = anchors.get(node.source) ?? refuse('An alias has no anchor before it.', offset);
       size += anchor.size;
-      if (size > MAX_VALUES) refuse(`Its aliases expand to more than ${MAX_VALUES} values.`, offset);
+      if (size > MAX_SIZE) refuse(`Its aliases expand to more than ${MAX_SIZE} characters.`, offset);
       return anchor.tree;
     }
     if (!isScalar(node) && !isSeq(node) && !isMap(node)) return undefined;
     const [start, end] = node.range!;
     if (depth > MAX_DEPTH) refuse(`It nests more than ${MAX_DEPTH} levels deep.`, start);
-    const sizeBefore = size++;
+    const sizeBefore = size;
+    size += isScalar(node) ? end - start + 1 : 1;
     const child = (each: unknown): Tree => convert(each, depth + 1);
     let tree: Tree;
     if (isScalar(node)) tree = locate(String(node.value), source, start, end);
@@ -86,11 +88,10 @@ export function jsonTree(source: string): Tree {
     const pairs = children.map((property) => property.children as [JsonNode, JsonNode]);
     return new Map(pairs.map(([key, each]) => [key.value as string, convert(each)]));
   };
-  const errors: ParseError[] = [];
-  const root = parseTree(source, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0])
-    throw new TfxError('stated-unreadable', 'It is not valid JSON.', {
-      line: lineFinder(source)(errors[0].offset),
+  const root = parseJsonc(source, (problem, offset) => {
+    throw new TfxError('stated-unreadable', `It cannot be read: ${problem}.`, {
+      line: lineFinder(source)(offset),
     });
+  });
   return root && convert(root);
 }

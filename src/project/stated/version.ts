@@ -27,29 +27,25 @@ export interface StatedVersion {
   editable: boolean;
 }
 
+/** A file, by its real path, and what was found in it. */
 export interface StatingFile {
   file: string;
   source: string;
-  /** The top of the repository. */
-  top: string;
-  /** What a version covers when the file names no directory for it. */
-  home: string;
+  statements: (Statement & { directories: string[] })[];
 }
 
 /** One for each place and tool, however often the file refers to that place. */
-export function statedVersionsOf(
-  statements: Statement[],
-  { file, source, top, home }: StatingFile,
-): StatedVersion[] {
+export function statedVersionsOf({ file, source, statements }: StatingFile, top: string): StatedVersion[] {
   const lineAt = lineFinder(source);
-  const byStart = new Map<number, Statement[]>();
+  const byStart = new Map<number, StatingFile['statements']>();
   for (const statement of statements) remember(byStart, statement.start, () => []).push(statement);
 
   const versions = [...byStart].flatMap(([start, all]) => {
     const tools = [...new Set(all.map(({ tool }) => tool))];
     const { text, shallow = false } = all[0]!;
-    const named = [...new Set(all.map(({ directories }) => directories))];
-    const paths = named.flatMap((each) => each?.map((path) => resolve(top, `./${path}`)) ?? home);
+    const paths = [...new Set(all.map(({ directories }) => directories))]
+      .flat()
+      .map((path) => resolve(top, `./${path}`));
     return tools.map((tool) => ({
       tool,
       version: text,
