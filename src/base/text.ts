@@ -81,6 +81,14 @@ export function lineFinder(text: string): (offset: number) => number {
   };
 }
 
+/** What to do about a syntax error. Text pasted from a web page looks right, so its faults are named. */
+export function syntaxHint(text: string, line: number): string {
+  const pasted = /[\u00A0\u200B\u2018\u2019\u201C\u201D]|^```/.test(text.split(/\r\n?|\n/)[line - 1] ?? '');
+  return pasted
+    ? 'Retype the line: it holds a special space, a curly quote or a Markdown fence.'
+    : 'Correct the file.';
+}
+
 /** Shows text from a project's files without letting it drive the terminal or a CI runner. Keeps newlines and tabs. */
 export function printable(text: string): string {
   // Most text is plain, and Unicode classes take a millisecond to compile.

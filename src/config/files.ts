@@ -35,7 +35,9 @@ export interface ProjectSettings extends PolicyReading {
 }
 
 function formatProblems(entries: Entry[]): Finding[] {
-  const format = entries.find(({ key, value }) => key === 'format' && value !== String(SETTINGS_FORMAT));
+  const format = entries.find(
+    ({ key, value }) => key === 'format' && Number(value ?? SETTINGS_FORMAT) !== SETTINGS_FORMAT,
+  );
   const message = 'These settings are in a format that this tfx does not know. Upgrade tfx.';
   return format ? [warning('unknown-format', message, format)] : [];
 }

@@ -2,7 +2,7 @@ import { createScanner, parseTree, printParseErrorCode, stripComments } from 'js
 import type { Node, ParseError } from 'jsonc-parser';
 import { TfxError } from '../errors.js';
 import type { Place } from '../errors.js';
-import { lineFinder, textOf } from '../base/text.js';
+import { lineFinder, syntaxHint, textOf } from '../base/text.js';
 import type { Recorder } from '../base/recorder.js';
 import { Cache } from '../base/cache.js';
 
@@ -46,7 +46,8 @@ export function parseEntries(bytes: Buffer, file: string): Entry[] {
   const text = textOf(bytes, file);
   const lineAt = lineFinder(text);
   const refuse = (problem: string, offset: number): never => {
-    const details = { file, line: lineAt(offset), hint: 'Correct the file.' };
+    const line = lineAt(offset);
+    const details = { file, line, hint: syntaxHint(text, line) };
     throw new TfxError('invalid-settings', `The settings cannot be read: ${problem}.`, details);
   };
   const root = parseJsonc(text, refuse);

@@ -129,7 +129,7 @@ test(
       `${box.path('shut/key.asc')}: permission denied`,
     ]);
     chmodSync(join(box.tfxHome, 'versions/terraform/1.5.7'), 0o700);
-    failed(await box.tfx(['which', '--offline'], stranger), /1\.5\.7\S*: permission denied/);
+    failed(await box.tfx(['which'], stranger), /1\.5\.7\S*: permission denied/);
   },
 );
 

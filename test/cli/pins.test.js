@@ -58,6 +58,7 @@ const BROKEN_PINS = [
   ['.tool-versions', 'terraform path:./evil\n', /\.tool-versions:1: "path:\.\/evil" is not a version/],
   ['.tool-versions', 'go 1\nterraform\n', /\.tool-versions:2: "" is not a version/],
   ['mise.toml', '# why\nterraform = "1.5.7"\n', /mise\.toml:2: Terraform is not under \[tools\]/],
+  ['mise.toml', '[tools]\nterraform =\u00A0"1.5.7"\n', /mise\.toml:2: .*\n.*special space/],
   ['mise.toml', '[tools]\nterraform = 1.10\n', /mise\.toml:2: .*must be text in quotes/],
   ['mise.toml', '[tools]\nterraform = "1.5.7\n', /mise\.toml:2: /],
 ];

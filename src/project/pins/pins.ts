@@ -1,7 +1,7 @@
 import { TfxError } from '../../errors.js';
 import { Cache } from '../../base/cache.js';
 import { readProjectFile, withoutQuoting } from '../../base/project-files.js';
-import { Recorder } from '../../base/recorder.js';
+import type { Recorder } from '../../base/recorder.js';
 import { editableText, lineFinder, quoted, textOf } from '../../base/text.js';
 import type { Tool } from '../../tools/index.js';
 import { parseSpec } from '../../version/spec.js';
@@ -28,10 +28,6 @@ export interface Pin extends PinValue {
 export const MAX_PIN_BYTES = 256 * 1024;
 /** A lock file has several lines for each platform of each tool. */
 export const MAX_MISE_LOCK_BYTES = 4 * 1024 * 1024;
-
-export function pinFiles(tool: Tool): [name: string][] {
-  return pinFilesOf(new Recorder({}), tool).map(({ name }) => [name]);
-}
 
 export function parsePin(bytes: Buffer, file: string, format: PinFormat, tool: Tool): Pin | undefined {
   textOf(bytes, file);

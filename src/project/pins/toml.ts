@@ -1,6 +1,7 @@
 // The parser gives values without their positions. These functions find positions in text that it has accepted.
 import { parse, TomlError } from 'smol-toml';
 import { TfxError } from '../../errors.js';
+import { syntaxHint } from '../../base/text.js';
 
 export type Table = Record<string, unknown>;
 
@@ -13,7 +14,7 @@ export interface Statement {
 }
 
 const STRING = /"""(?:\\[^]|[^\\])*?"{3,5}|'{3}[^]*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'/;
-const TOKEN = new RegExp(`${STRING.source}|#.*|[[\\]{}\\n]`, 'g');
+const TOKEN = new RegExp(`${STRING.source}|#[^\\n]*|[[\\]{}\\n]`, 'g');
 
 /** TOML has no CR line ends. The length stays, so offsets into `text` still hold. */
 function withoutLoneCr(text: string): string {
@@ -26,7 +27,7 @@ export function readToml(text: string, file: string, code: string): Table {
     return parse(withoutLoneCr(text), { maxDepth: 32 });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    const details = { file, line: error.line, hint: 'Correct the file.' };
+    const details = { file, line: error.line, hint: syntaxHint(text, error.line) };
     throw new TfxError(code, `${error.message.split('\n', 1)[0]}.`, details);
   }
 }

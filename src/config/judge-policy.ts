@@ -1,2 +1,0 @@
-export { judgePolicy } from './policies.js';
-export type { Bound, Policy } from './policies.js';
