@@ -26,6 +26,11 @@ function format(pattern: string, ...values: string[]): string | undefined {
   return joinText(pieces.flatMap((piece, index) => [piece, values[index] ?? '']));
 }
 
+/** As Go's `path.Clean`. */
+function cleanPath(path: string): string {
+  return posix.normalize(path).replace(/(?<=.)\/$/, '');
+}
+
 export const PURE_FUNCTIONS: Record<string, HclFunction> = {
   try: ([first]) => first,
   coalesce: (args) => args.find((arg) => arg !== null && arg !== ''),
@@ -47,6 +52,7 @@ export const PURE_FUNCTIONS: Record<string, HclFunction> = {
   trimsuffix: onText(2, (text, suffix) =>
     text.endsWith(suffix) ? text.slice(0, text.length - suffix.length) : text,
   ),
-  dirname: onText(1, posix.dirname),
-  basename: onText(1, (path) => posix.basename(path)),
+  dirname: onText(1, (path) => cleanPath(path.slice(0, path.lastIndexOf('/') + 1))),
+  basename: onText(1, (path) => posix.basename(path) || (path ? '/' : '.')),
+  abspath: onText(1, (path) => (posix.isAbsolute(path) ? cleanPath(path) : undefined)),
 };

@@ -20,9 +20,6 @@ import { firstFile, isOutsideEstate, UNIT_FILES } from './layout.js';
 import { readSettings, SETTING_WORDS } from './settings.js';
 import type { Settings } from './settings.js';
 
-export { CONFIG_VARIABLES };
-export { terragruntRequirements, usesTerragrunt } from './estate.js';
-
 /** A file without any of these has no bearing on what runs. */
 export const UNIT_WORDS = [...SETTING_WORDS, 'include', 'source', 'generate'];
 const REMOTE_SOURCE = /::|:\/\/|\bgit@|\b(github\.com|gitlab\.com|bitbucket\.org)\//;
@@ -88,14 +85,17 @@ export function possibleSources(recorder: Recorder, unit: TerragruntUnit): strin
   return [...new Set(directories)].flatMap((directory) => directory ?? []);
 }
 
+const settingFiles = new Cache<string[]>();
+
 /** The files in these directories that set a version constraint or `terraform_binary`. */
 export function filesWithSettings(recorder: Recorder, directories: string[]): string[] {
-  return directories
-    .flatMap(
-      (directory) =>
-        orWarn([], () => recorder.list(directory, ['.hcl']).map((name) => join(directory, name))) ?? [],
-    )
-    .filter((path) => orWarn([], () => recorder.readIfMentions(path, SETTING_WORDS)));
+  return directories.flatMap((directory) =>
+    settingFiles.get(recorder, directory, () =>
+      (orWarn([], () => recorder.list(directory, ['.hcl'])) ?? [])
+        .map((name) => join(directory, name))
+        .filter((path) => orWarn([], () => readSource(recorder, path, SETTING_WORDS))),
+    ),
+  );
 }
 
 interface Includes {

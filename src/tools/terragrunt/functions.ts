@@ -1,1 +1,0 @@
-export { UNIT_FILES as TERRAGRUNT_FILES } from './layout.js';
