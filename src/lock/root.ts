@@ -77,7 +77,7 @@ async function fillPlan(context: Context, plan: RootPlan, chosen: Platforms): Pr
   // A setting that cannot be read may be the one that names the platforms.
   const unreadable = (chosen.required ? [] : settingsUpToPlatforms(context, directory))
     .flatMap(({ problems }) => problems)
-    .filter(({ code }) => code === 'invalid-settings');
+    .filter(({ code, message }) => code === 'invalid-settings' || message.startsWith('"platforms"'));
   findings.push(
     ...[...unreadable, ...refusedVersions(lock, needs, engine)].map((it): Finding => ({
       ...it,

@@ -19,9 +19,7 @@ import type { RootPlan } from './root-plan.js';
 /** Without a lock file, the sources are all that there is to go by. */
 function providersLeaving({ lock, sources }: RootPlan): string[] {
   const moves = lock?.moves.filter(({ action }) => action === 'moved' || action === 'merged');
-  const names =
-    moves?.map(({ entry }) => entry.name) ?? sources.filter(({ host }) => !host).map(({ name }) => name);
-  return [...new Set(names)].sort();
+  return moves?.map(({ entry }) => entry.name) ?? sources.filter(({ host }) => !host).map(({ name }) => name);
 }
 
 /**
@@ -73,30 +71,39 @@ function lockArguments(
   });
 }
 
-/** For a POSIX shell in `cwd`, in the order in which they must run. */
-export function nextSteps(context: Context, plan: RootPlan, target: Engine, platforms: Platforms): string[] {
-  const { recorder, cwd } = context;
-  const pathWord = (path: string): string => shellQuote(displayPath(path, cwd).replace(/^-/, './-'));
-  const isUnit = readTerragruntUnit(recorder, plan.directory) !== undefined;
-  const run = (args: string): string => {
-    if (plan.directory === cwd) return `${isUnit ? terragrunt.name : target.name} ${args}`;
-    // Terragrunt's own flag for the directory has a different name from one release to the next.
-    const directory = pathWord(plan.directory);
-    return isUnit
-      ? `(cd ${directory} && ${terragrunt.name} ${args})`
-      : `${target.name} -chdir=${directory} ${args}`;
-  };
+const pathWord = (path: string, cwd: string): string =>
+  shellQuote(displayPath(path, cwd).replace(/^-/, './-'));
 
-  const leaving = traitsOf(target).translatesState ? [] : providersLeaving(plan);
-  const replacements = leaving.map((name) => {
+function commandIn({ recorder, cwd }: Context, root: string, target: Engine, args: string): string {
+  const isUnit = readTerragruntUnit(recorder, root) !== undefined;
+  if (root === cwd) return `${isUnit ? terragrunt.name : target.name} ${args}`;
+  // Terragrunt's own flag for the directory has a different name from one release to the next.
+  const directory = pathWord(root, cwd);
+  return isUnit
+    ? `(cd ${directory} && ${terragrunt.name} ${args})`
+    : `${target.name} -chdir=${directory} ${args}`;
+}
+
+/** Moves providers to the target's host in a root's state, where the target does not do that by itself. */
+export function stateSteps(context: Context, root: string, target: Engine, providers: string[]): string[] {
+  const names = traitsOf(target).translatesState ? [] : [...new Set(providers)].sort();
+  const replacements = names.map((name) => {
     const addresses = [otherEngine(target), target].map(({ registryHost }) =>
       shellQuote(`${registryHost}/${name}`),
     );
-    return run(`state replace-provider -auto-approve ${addresses.join(' ')}`);
+    return commandIn(context, root, target, `state replace-provider -auto-approve ${addresses.join(' ')}`);
   });
-  const commands =
-    plan.lock && leaving.length > 0
-      ? [withLockAside(pathWord(join(plan.directory, LOCK_FILE)), replacements)]
-      : replacements;
-  return [...commands, ...['init', ...lockArguments(context, plan, target, platforms)].map(run)];
+  const lock = join(root, LOCK_FILE);
+  return names.length > 0 && context.recorder.kind(lock) === 'file'
+    ? [withLockAside(pathWord(lock, context.cwd), replacements)]
+    : replacements;
+}
+
+/** For a POSIX shell in `cwd`, in the order in which they must run. */
+export function nextSteps(context: Context, plan: RootPlan, target: Engine, platforms: Platforms): string[] {
+  const run = (args: string): string => commandIn(context, plan.directory, target, args);
+  return [
+    ...stateSteps(context, plan.directory, target, providersLeaving(plan)),
+    ...['init', ...lockArguments(context, plan, target, platforms)].map(run),
+  ];
 }

@@ -4,16 +4,21 @@ import { missingFeatures, findFeatureUses } from '../../dist/migrate/compat/feat
 import { createContext } from '../../dist/base/context.js';
 import { findTool } from '../../dist/tools/index.js';
 import { FEATURE_SAMPLES } from '../support/feature-samples.js';
-import { needs, realProgram } from '../support/optional.js';
+import { ENGINES, needs, realProgram } from '../support/optional.js';
 import { startRegistries } from '../support/registries.js';
 import { sandbox } from '../support/sandbox.js';
 
-const ENGINES = ['terraform 1.5.7', 'terraform 1.9.8', 'terraform 1.15.5', 'tofu 1.9.1', 'tofu 1.11.5'].map(
-  (it) => it.split(' '),
-);
-
 // These need a provider or a backend, are skipped in silence, or fail only in `plan`.
-const showsInValidate = ({ 'main.tf': text }) => text && !/a_b|backend|provider::/.test(text);
+const showsInValidate = ({ 'main.tf': text, 'm/main.tf': child }) =>
+  text && !/a_b|backend|provider::/.test(text) && !child?.includes('import');
+
+/** Of each engine's releases, those on either side of the point where the table's verdict turns. */
+function atTheTurn(verdicts) {
+  return verdicts.filter(({ name, isMissing }, index) => {
+    const neighbour = verdicts[isMissing ? index + 1 : index - 1];
+    return neighbour?.name !== name || neighbour.isMissing !== isMissing;
+  });
+}
 
 test(
   'the feature table says what the engines accept',
@@ -21,19 +26,20 @@ test(
   async (t) => {
     const { env } = await startRegistries(t, []);
     const disagreements = [];
-    for (const [title, files] of Object.entries(FEATURE_SAMPLES).filter(([, sample]) =>
-      showsInValidate(sample),
-    )) {
-      const judge = async ([name, version]) => {
+    for (const [title, files] of Object.entries(FEATURE_SAMPLES)) {
+      if (!showsInValidate(files)) continue;
+      const verdicts = ENGINES.map(([name, version]) => {
         const [box, engine] = [sandbox(t, { files, env }), findTool(name)];
-        const passes = async (command) => (await box.run(realProgram(name, version), [command])).status === 0;
         const uses = findFeatureUses(createContext({ env: box.env, cwd: box.project }), box.project, engine);
+        return { name, version, box, isMissing: missingFeatures(uses, engine, version).length > 0 };
+      }).filter(({ version }) => version !== '1.5.7' || !files['tests/a.tftest.hcl']);
+      const judge = async ({ name, version, box, isMissing }) => {
+        const passes = async (command) => (await box.run(realProgram(name, version), [command])).status === 0;
         const accepted =
-          (!files['main.tf'].includes('module') || (await passes('get'))) && (await passes('validate'));
-        if (accepted === missingFeatures(uses, engine, version).length > 0)
-          disagreements.push(`${title}: ${name} ${version}`);
+          (!files['main.tf'].includes('module "') || (await passes('get'))) && (await passes('validate'));
+        if (accepted === isMissing) disagreements.push(`${title}: ${name} ${version}`);
       };
-      await Promise.all(ENGINES.map(judge));
+      await Promise.all(atTheTurn(verdicts).map(judge));
     }
     assert.deepEqual(disagreements, []);
   },

@@ -9,7 +9,86 @@ const REMOVED = 'from = terraform_data.gone';
 const variable = (...lines) => nest('variable "v"', ['type = string', 'default = "m"', ...lines].join('\n'));
 const importing = (lines) => nest('import', `to = terraform_data.a${lines}`);
 
+const backend = (type, text = '') => main(nest('terraform', `backend "${type}"`, text));
+const trigger = (text) => main(nest('resource "a_b" "c"', 'lifecycle', 'action_trigger', text));
+const testing = (text) => ({ ...main(nest(DATA, '')), 'tests/a.tftest.hcl': text });
+const CONDITION = 'condition = path.root != ""\nerror_message = "No."';
+const MOCK = 'mock_provider "terraform"';
+const OVERRIDE = 'override_resource {\ntarget = terraform_data.a\nvalues = {}\n}';
+const CALLS = {
+  ...{
+    defaults: '{}, {}',
+    alltrue: '[]',
+    anytrue: '[]',
+    one: '[]',
+    sensitive: '1',
+    nonsensitive: 'sensitive(1)',
+  },
+  ...{
+    textdecodebase64: '"", "UTF-8"',
+    textencodebase64: '"", "UTF-8"',
+    plantimestamp: '',
+    base64gzip: '"a"',
+  },
+  ...{
+    startswith: '"a", "a"',
+    endswith: '"a", "a"',
+    strcontains: '"a", "a"',
+    timecmp: 'timestamp(), timestamp()',
+  },
+};
+const OLD_BACKENDS = ['atlas', 'artifactory', 'azure', 'etcd', 'etcdv3', 'manta', 'swift'];
+
 export const FEATURE_SAMPLES = {
+  ...Object.fromEntries(
+    Object.entries(CALLS).map(([name, args]) => [`\`${name}\``, local(`${name}(${args})`)]),
+  ),
+  ...Object.fromEntries([...OLD_BACKENDS, 'oci'].map((type) => [`the \`${type}\` backend`, backend(type)])),
+  '`sensitive` on a variable': main(variable('sensitive = true')),
+  '`moved` blocks': main(nest(DATA, ''), nest('moved', `${REMOVED}\nto = terraform_data.a`)),
+  '`nullable` on a variable': main(variable('nullable = false')),
+  'preconditions and postconditions': main(nest(DATA, 'lifecycle', 'precondition', CONDITION)),
+  '`replace_triggered_by`': main(nest(DATA, 'lifecycle', 'replace_triggered_by = []')),
+  'optional attributes': main(nest('variable "v"', 'type = object({ a = optional(list(string)) })')),
+  'the experiment `module_variable_optional_attrs`': main(
+    nest('terraform', 'experiments = [module_variable_optional_attrs]'),
+  ),
+  '`terraform_data`': main(nest(DATA, '')),
+  '`store` in `terraform_data`': main(nest(DATA, 'store', 'input = 1')),
+  '`check` blocks': main(nest('check "a"', 'assert', CONDITION)),
+  '`import` blocks': main(nest(DATA, ''), importing('\nid = "a"')),
+  '`import` in a child module': {
+    'main.tf': nest('module "m"', 'source = "./m"'),
+    'm/main.tf': nest(DATA, '') + importing('\nid = "a"'),
+  },
+  'WinRM connections': main(
+    nest(DATA, 'provisioner "remote-exec"', 'inline = []\nconnection', 'type = "winrm"\nhost = "a"'),
+  ),
+  'modules from OCI registries': main(nest('module "a_b"', 'source = "oci://example.invalid/a"')),
+  '`ignore_nested_deprecations`': main(
+    nest('module "m"', 'source = "./m"\nignore_nested_deprecations = true'),
+  ),
+  '`connection` in `removed`': main(nest('removed', `${REMOVED}\nconnection`, 'host = "a"')),
+  'actions on destroy': trigger('events = [before_destroy]'),
+  '`on_failure` in `action_trigger`': trigger('on_failure = halt'),
+  '`tofu.applying`': local('tofu.applying'),
+  'the functions `list` and `map`': local('list(1)'),
+  'the `assume...` functions': local('assumenotnull(1)'),
+  '`cloud` blocks': main(nest('terraform', 'cloud', 'organization = "a_b"')),
+  'tags in the S3 backend': backend('s3', 'state_tags = {}'),
+  "a role outside the S3 backend's `assume_role`": backend('s3', 'role_arn = "a"'),
+  'table and index names in the `pg` backend': backend('pg', 'table_name = "a"'),
+  '`mock_provider` in tests': testing(nest(MOCK, '')),
+  'overrides in tests': testing(nest('run "a"', OVERRIDE)),
+  'overrides in `mock_provider`': testing(nest(MOCK, OVERRIDE)),
+  '`source` in `mock_provider`': testing(nest(MOCK, 'source = "./m"')),
+  '`for_each` in `mock_provider`': testing(nest(MOCK, 'alias = "a"\nfor_each = { a = 1 }')),
+  '`override_during` in tests': testing(nest(MOCK, 'override_during = plan')),
+  '`state_key` in tests': testing(nest('run "a"', 'state_key = "a"')),
+  '`parallel` in tests': testing(nest('run "a"', 'parallel = true')),
+  '`test` blocks': testing(nest('test', '')),
+  '`variable` blocks in tests': testing(variable()),
+  '`.tofutest` files': { 'tests/a.tofutest.hcl': '' },
   '`removed` blocks': main(nest('removed', REMOVED)),
   '`lifecycle` in `removed`': main(nest('removed', `${REMOVED}\nlifecycle`, 'destroy = false')),
   '`provisioner` in `removed`': main(

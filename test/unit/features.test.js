@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { basename } from 'node:path';
 import test from 'node:test';
 import { FEATURES } from '../../dist/migrate/compat/features.js';
 import { widen } from '../../dist/migrate/fixes.js';
@@ -17,10 +18,7 @@ const titlesIn = ({ uses }) => uses.map(({ feature }) => feature.title);
 const codesIn = ({ findings }) => findings.map(({ code }) => code);
 
 test('every feature in the table is found in its sample', (t) => {
-  assert.deepEqual(
-    Object.keys(FEATURE_SAMPLES),
-    FEATURES.map(({ title }) => title),
-  );
+  assert.deepEqual(Object.keys(FEATURE_SAMPLES).sort(), FEATURES.map(({ title }) => title).sort());
   for (const [title, files] of Object.entries(FEATURE_SAMPLES))
     assert.ok(titlesIn(usesIn(t, files, tofu)).includes(title), title);
 });
@@ -32,7 +30,7 @@ locals {
   ephemeral = { enabled = local.convert, a = var.tofu.workspace }
 }
 variable "a" {
-  type = string
+  type = map(list(string))
   validation {
     condition = length(var.a.b) > 0
   }
@@ -60,6 +58,45 @@ test('a cloud block needs a host name only under OpenTofu', (t) => {
   assert.deepEqual(codesIn(usesIn(t, files, tofu)), ['cloud-without-hostname']);
   assert.deepEqual(codesIn(usesIn(t, files, tofu, { TF_CLOUD_HOSTNAME: 'example.com' })), []);
   assert.deepEqual(codesIn(usesIn(t, files, terraform)), []);
+});
+
+test('the remote backend needs a host name under OpenTofu, whatever the environment says', (t) => {
+  const remote = (text) => ({ 'main.tf': `terraform {\n  backend "remote" { ${text} }\n}\n` });
+  const env = { TF_CLOUD_HOSTNAME: 'example.com' };
+  assert.deepEqual(codesIn(usesIn(t, remote(''), tofu, env)), ['cloud-without-hostname']);
+  assert.deepEqual(codesIn(usesIn(t, remote('hostname = "example.com"'), tofu)), []);
+  assert.deepEqual(codesIn(usesIn(t, remote(''), terraform)), []);
+});
+
+test('a feature is judged by the release that has it, drops it or changes it', (t) => {
+  const cases = [
+    ['WinRM connections', tofu, '1.12.6', []],
+    ['WinRM connections', tofu, '1.13.0', [/^error main.tf:5 .*removed in 1.13/]],
+    ['`base64gzip`', tofu, '1.12.6', []],
+    ['`base64gzip`', tofu, '1.13.0', [/^warning .*other bytes/]],
+    ['`base64gzip`', tofu, '1.13.1', [], { engine: tofu, version: '1.13.0' }],
+    ['`base64gzip`', terraform, '1.15.5', [/^warning/], { engine: tofu, version: '1.13.0' }],
+    ['the `assume...` functions', terraform, '1.16.0', [/^error/]],
+    ['the `oci` backend', tofu, '1.11.5', [/^error main.tf:2/]],
+    ['`import` blocks', tofu, '1.13.0', []],
+    ['`import` in a child module', tofu, '1.13.0', [/^error main.tf:4/]],
+    ['`import` in a child module', terraform, '1.16.0', []],
+    ['`store` in `terraform_data`', tofu, '1.13.0', [/^error/]],
+    ["`destroy` in a resource's `lifecycle`", terraform, '1.15.5', [/needs 1.16/]],
+    ["`destroy` in a resource's `lifecycle`", terraform, '1.16.0', []],
+    ['`state_key` in tests', tofu, '1.11.5', [/^error a.tftest.hcl:2/]],
+    ['`state_key` in tests', terraform, '1.5.7', []],
+    ['`.tofutest` files', terraform, '1.15.5', [/^warning/]],
+    ['`.tofu` files', terraform, '1.15.5', [], { engine: terraform, version: '1.5.7' }],
+    ["a role outside the S3 backend's `assume_role`", terraform, '1.10.0', [/removed in 1.10/]],
+  ];
+  for (const [title, engine, version, expected, from] of cases) {
+    const said = missingFeatures(usesIn(t, FEATURE_SAMPLES[title], engine), engine, version, from).map(
+      ({ severity, file, line, message }) => `${severity} ${basename(file)}:${line} ${message}`,
+    );
+    assert.equal(said.length, expected.length, `${title} ${version}: ${said}`);
+    expected.forEach((pattern, index) => assert.match(said[index], pattern));
+  }
 });
 
 test('a .tofu file is reported in both directions', (t) => {

@@ -5,9 +5,9 @@ import type { Finding, Place } from '../../errors.js';
 import { evaluate } from '../../hcl/evaluate.js';
 import { attributeOf } from '../../hcl/syntax.js';
 import { dialectOf } from '../../project/module/dialects.js';
-import { parseModule } from '../../project/module/files.js';
+import { directoryOf, idOf, parseFiles, parseModule, testFiles } from '../../project/module/files.js';
 import { moduleTree } from '../../project/module/tree.js';
-import type { ModuleTree, TreeModule } from '../../project/module/tree.js';
+import type { CalledModule } from '../../project/module/tree.js';
 import { orWarn, syntaxWarning } from '../../tools/source-file.js';
 import type { SourceFile } from '../../tools/source-file.js';
 import { readTerragruntUnit } from '../../tools/terragrunt/unit.js';
@@ -17,13 +17,16 @@ import { otherEngine } from '../../tools/index.js';
 import type { Engine } from '../../tools/index.js';
 import { isAtLeast } from '../../version/version.js';
 import { traitsOf } from '../../tools/engine-traits.js';
-import { blocks, FEATURES } from './features.js';
-import type { Feature } from './features.js';
-import { acrossCode, rootCode } from '../root-code.js';
+import { FEATURES } from './features.js';
+import type { Feature, Releases } from './features.js';
+import { blocks } from './searches.js';
+import type { Searched } from './searches.js';
+import { rootCode } from '../root-code.js';
 import { Cache } from '../../base/cache.js';
 
 export interface FeatureUse extends Place {
   feature: Feature;
+  isInTest?: boolean;
 }
 
 export interface FeatureUses {
@@ -42,47 +45,76 @@ function trapsIn({ env }: Context, file: SourceFile, target: Engine): Finding[] 
   const removal =
     `Without \`lifecycle\`, ${source.title} ${traitsOf(source).onBareRemoved} of this \`removed\` block, but ${target.title} ` +
     `${traitsOf(target).onBareRemoved}. Apply it and delete the block, or add lifecycle { destroy = true } or { destroy = false }.`;
-  const cloud = `${target.title} has no default host for a \`cloud\` block. Add hostname = "app.terraform.io".`;
+  const noHost = (what: string): string =>
+    `${target.title} has no default host for ${what}. Add hostname = "app.terraform.io".`;
   const bareRemovals = blocks('removed')(file).filter(
     (block) => !blocks('lifecycle')(block).some(({ body }) => attributeOf(body, 'destroy')),
   );
-  const clouds =
-    traitsOf(target).needsCloudHostname && !env.TF_CLOUD_HOSTNAME ? blocks('terraform cloud')(file) : [];
+  const hostless = (path: string, what: string): Finding[] =>
+    (traitsOf(target).needsCloudHostname ? blocks(path)(file) : [])
+      .filter(({ body }) => !attributeOf(body, 'hostname'))
+      .map((it) => blocker('cloud-without-hostname', noHost(what), file.placeOf(it)));
   return [
     ...bareRemovals.map((block) => blocker('removed-without-lifecycle', removal, file.placeOf(block))),
-    ...clouds
-      .filter(({ body }) => !attributeOf(body, 'hostname'))
-      .map((it) => blocker('cloud-without-hostname', cloud, file.placeOf(it))),
+    ...(env.TF_CLOUD_HOSTNAME ? [] : hostless('terraform cloud', 'a `cloud` block')),
+    ...hostless('terraform backend:remote', 'the `remote` backend'),
   ];
 }
 
-function scanModule(context: Context, { directory, downloaded }: TreeModule, target: Engine): FeatureUses {
+const CONFIGURATION_FEATURES = FEATURES.filter(({ scope }) => scope !== 'tests');
+const TEST_FEATURES = FEATURES.filter(({ scope }) => scope);
+
+function usesInFiles(
+  features: Feature[],
+  files: SourceFile[],
+  module: Omit<Searched, 'body' | 'mentions'>,
+): FeatureUses {
+  const uses = files.flatMap((file) => {
+    const searched = { ...module, body: file.body, mentions: file.body.mentions() };
+    return features.flatMap((feature) =>
+      (feature.find?.(searched) ?? []).map((at) => ({ feature, ...file.placeOf(at) })),
+    );
+  });
+  return {
+    uses,
+    findings: files.flatMap((file) => syntaxWarning(file, 'features in it may have been missed')),
+  };
+}
+
+function usesByName(
+  { recorder }: Context,
+  features: Feature[],
+  directory: string,
+  findings: Finding[],
+): (FeatureUse & { file: string })[] {
+  return features.flatMap((feature) =>
+    (feature.suffixes ? (orWarn(findings, () => recorder.list(directory, feature.suffixes)) ?? []) : [])
+      .map((name) => ({ feature, file: join(directory, name), line: 1 }))
+      .filter(({ file }) => recorder.kind(file) === 'file'),
+  );
+}
+
+function scanModule(
+  context: Context,
+  { module, directory, downloaded }: CalledModule,
+  isChild: boolean,
+  target: Engine,
+): FeatureUses {
   const { recorder } = context;
-  const { files, warnings } = parseModule(recorder, directory, dialectOf(target));
+  const { files, warnings } = parseModule(recorder, module, dialectOf(target));
   const isConstant = (body: SourceFile['body']): boolean =>
     body.attributes.some((it) => it.name === 'const' && evaluate(it.expression()) === true);
   const variables = files.flatMap((file) => blocks('variable')(file));
   const constants = new Set(
     variables.filter(({ body }) => isConstant(body)).map(({ labels }) => `var.${labels[0]}`),
   );
-
-  const inFiles = files.flatMap((file) => {
-    const searched = { body: file.body, mentions: file.body.mentions(), constants };
-    return FEATURES.flatMap((feature) =>
-      (feature.find?.(searched) ?? []).map((at) => ({ feature, ...file.placeOf(at) })),
-    );
-  });
-  const findings = files.flatMap((file) => [
-    ...syntaxWarning(file, 'features in it may have been missed'),
-    ...trapsIn(context, file, target),
-  ]);
+  const { uses, findings } = usesInFiles(CONFIGURATION_FEATURES, files, { constants, isChild });
+  findings.push(...files.flatMap((file) => trapsIn(context, file, target)));
   // A published module that ships a `.tofu` file beside its `.tf` twin means to serve both engines.
   const servesBoth = (path: string): boolean =>
     downloaded && recorder.kind(path.replace(/\.tofu(?=(\.json)?$)/, '.tf')) === 'file';
-  const byName = FEATURES.flatMap((feature) =>
-    (orWarn(findings, () => recorder.list(directory, feature.suffixes ?? [])) ?? [])
-      .map((name) => ({ feature, file: join(directory, name), line: 1 }))
-      .filter(({ file }) => recorder.kind(file) === 'file' && !servesBoth(file)),
+  const byName = usesByName(context, CONFIGURATION_FEATURES, directory, findings).filter(
+    ({ file }) => !servesBoth(file),
   );
   const source = otherEngine(target);
   for (const { path, family } of downloaded ? [] : files) {
@@ -90,7 +122,18 @@ function scanModule(context: Context, { directory, downloaded }: TreeModule, tar
     const message = `${source.title} ignores this file, but ${target.title} reads it, in place of any .tf file of the same name.`;
     findings.push(warning('file-newly-read', message, { file: path, line: 1 }));
   }
-  return { uses: [...inFiles, ...byName], findings: [...warnings, ...findings] };
+  return { uses: [...uses, ...byName], findings: [...warnings, ...findings] };
+}
+
+/** The engines read the tests of a root alone: those beside it, and those in `tests`. */
+function scanTests(context: Context, root: string, target: Engine): FeatureUses[] {
+  const { recorder } = context;
+  return [root, join(root, 'tests')].map((directory) => {
+    const { files } = parseFiles(recorder, () => testFiles(recorder, directory, dialectOf(target)));
+    const { uses, findings } = usesInFiles(TEST_FEATURES, files, { constants: new Set(), isChild: false });
+    const all = [...uses, ...usesByName(context, TEST_FEATURES, directory, findings)];
+    return { uses: all.map((use) => ({ ...use, isInTest: true })), findings };
+  });
 }
 
 function terragruntFindings({ recorder }: Context, directory: string, target: Engine): Finding[] {
@@ -109,13 +152,17 @@ const scannedModules = new Cache<FeatureUses>();
 
 export function findFeatureUses(context: Context, directory: string, target: Engine): FeatureUses {
   const code = rootCode(context.recorder, directory);
-  const treeOf = (top: string): ModuleTree => moduleTree(context.recorder, top, dialectOf(target));
-  const trees = code.tops.map((top) => treeOf(top.directory));
-  const usages = acrossCode(context.recorder, directory, (top) => treeOf(top).modules).map((module) =>
-    scannedModules.get(context.recorder, `${target.name} ${module.directory}`, () =>
-      scanModule(context, module, target),
-    ),
-  );
+  const trees = code.tops.map(({ module }) => moduleTree(context.recorder, module, dialectOf(target)));
+  const usages = code.tops.flatMap((top, index) => [
+    ...trees[index]!.modules.map((called, position) => {
+      const module = { ...called, downloaded: called.downloaded || top.downloaded };
+      const key = `${target.name} ${position > 0} ${idOf(module.module)}`;
+      return scannedModules.get(context.recorder, key, () =>
+        scanModule(context, module, position > 0, target),
+      );
+    }),
+    ...scanTests(context, directoryOf(top.module), target),
+  ]);
   const unseen = trees
     .flatMap(({ notInstalled }) => notInstalled)
     .map((call) => {
@@ -134,24 +181,56 @@ export function findFeatureUses(context: Context, directory: string, target: Eng
   };
 }
 
-/** Without a version, whether any release has it. */
-export function hasFeature(engine: Engine, version: string | undefined, feature: Feature): boolean {
-  const since = feature[engine.name];
-  return since !== undefined && (version === undefined || isAtLeast(version, `${since}.0`));
+/** An engine, and its version where that is known. */
+export interface EngineRelease {
+  engine: Engine;
+  version?: string;
 }
 
+function hasReached({ engine, version }: EngineRelease, releases: Releases = {}): boolean {
+  const release = releases[engine.name];
+  return release !== undefined && version !== undefined && isAtLeast(version, `${release}.0`);
+}
+
+/** Without a version, whether any release has it. */
+export function hasFeature(engine: Engine, version: string | undefined, feature: Feature): boolean {
+  if (version === undefined) return feature[engine.name] !== undefined;
+  return hasReached({ engine, version }, feature) && !hasReached({ engine, version }, feature.removed);
+}
+
+function absence({ engine, version }: EngineRelease, feature: Feature): string {
+  const since = feature[engine.name];
+  if (!since) return `${engine.title} does not support ${feature.title}.`;
+  const reason = hasReached({ engine, version }, feature.removed)
+    ? `that was removed in ${feature.removed![engine.name]}`
+    : `that needs ${since} or later`;
+  return `${engine.title} ${version} lacks ${feature.title}: ${reason}.`;
+}
+
+/**
+ * Blockers for what the target lacks, and warnings for what it does differently. `from` is the release that the
+ * root leaves: within one engine, files that it ignores as well are no concern of the move.
+ */
 export function missingFeatures(
   { uses }: FeatureUses,
   engine: Engine,
   version: string | undefined,
+  from: EngineRelease = { engine: otherEngine(engine) },
 ): Finding[] {
-  return uses
-    .filter(({ feature }) => !hasFeature(engine, version, feature))
-    .map(({ feature, ...place }) => {
-      const since = feature[engine.name];
-      const message = since
-        ? `${engine.title} ${version} lacks ${feature.title}: that needs ${since} or later.`
-        : `${engine.title} does not support ${feature.title}.`;
-      return blocker('feature-missing', message, place);
-    });
+  const target = { engine, version };
+  return uses.flatMap(({ feature, isInTest, ...place }) => {
+    if (isInTest && !dialectOf(engine, version).readsTests) return [];
+    if (hasFeature(engine, version, feature)) {
+      if (hasReached(target, feature.changed) === hasReached(from, feature.changed)) return [];
+      return warning(
+        'feature-changed',
+        `In ${engine.title}${version ? ` ${version}` : ''}, ${feature.title} ${feature.changed!.how}.`,
+        place,
+      );
+    }
+    const wasIgnored =
+      feature.suffixes && from.engine === engine && !hasFeature(engine, from.version, feature);
+    if (wasIgnored) return [];
+    return (feature.isHarmless ? warning : blocker)('feature-missing', absence(target, feature), place);
+  });
 }

@@ -1,81 +1,100 @@
-// The language features that one engine has and the other lacks, or gained in another release.
-import type { Attribute, Block, Body, Mention } from '../../hcl/syntax.js';
+// The language features that some release of an engine lacks, from both engines' source and changelogs.
 import type { EngineName } from '../../tools/index.js';
+import {
+  blocks,
+  calls,
+  collectionCalls,
+  crossValidation,
+  mentioning,
+  moduleSources,
+  plainVariables,
+  reads,
+  settings,
+} from './searches.js';
+import type { Searched } from './searches.js';
 
-/** One file, and what must be known of the rest of its module. */
-export interface Searched {
-  body: Body;
-  mentions: Mention[];
-  /** References to the variables that are marked `const`, such as `var.version`. */
-  constants: ReadonlySet<string>;
-}
+/** A minor release, such as `1.7`, under each engine's name. */
+export type Releases = Partial<Record<EngineName, string>>;
 
-export interface Feature extends Partial<Record<EngineName, string>> {
-  /** Fits "OpenTofu lacks ...". Under each engine's name is its first release with the feature. */
+/** Under each engine's name is its first release with the feature. */
+export interface Feature extends Releases {
+  /** Fits "OpenTofu lacks ...". */
   title: string;
+  removed?: Releases;
+  /** From these releases on it still works, but has another effect. */
+  changed?: Releases & { how: string };
   find?: (file: Searched) => { start: number }[];
   /** The feature is a kind of file. */
   suffixes?: string[];
+  /** Where it is looked for, if not in the configuration alone. */
+  scope?: 'tests' | 'anywhere';
+  /** An engine that lacks it plans the same, so it only draws a warning. */
+  isHarmless?: boolean;
 }
 
-type Search<T> = (file: Pick<Searched, 'body'>) => T[];
+const both = (terraform: string, tofu = terraform): Releases => ({ terraform, tofu });
+/** OpenTofu began with all that Terraform 1.5 has. */
+const inherited = (terraform: string): Releases => both(terraform, '1.6');
+const ALWAYS = inherited('0.0');
+const droppedBeforeTofu = (terraform: string): Partial<Feature> => ({
+  terraform: '0.0',
+  removed: { terraform },
+});
 
-const LABEL_COUNTS: Record<string, number> = {
-  ...{ resource: 2, data: 2, ephemeral: 2, action: 2 },
-  ...{ module: 1, variable: 1, output: 1, provider: 1, backend: 1, provisioner: 1 },
-};
+const functions = (releases: Partial<Feature>, ...names: string[]): Feature[] =>
+  names.map((name) => ({
+    title: `\`${name}\``,
+    ...releases,
+    scope: 'anywhere',
+    find: calls(new RegExp(`^${name}$`)),
+  }));
 
-/** `path` is such as `resource|data lifecycle`: blocks of the second type inside those of the first. */
-export function blocks(path: string): Search<Block> {
-  return ({ body }) =>
-    path
-      .split(' ')
-      .reduce<Block[]>(
-        (outer, types) =>
-          outer.flatMap((block) =>
-            types.split('|').flatMap((type) => block.body.blocks(type, LABEL_COUNTS[type])),
-          ),
-        [{ body, labels: [], start: 0, end: 0 }],
-      );
-}
+const S3 = 'terraform backend:s3';
+const OVERRIDES = 'override_resource|override_data|override_module';
+const CONNECTIONS = ['resource|removed connection', 'resource|removed provisioner connection'];
 
-function settings(path: string, name: RegExp): Search<Attribute> {
-  return (file) =>
-    blocks(path)(file).flatMap(({ body }) => body.attributes.filter((it) => name.test(it.name)));
-}
-
-function mentioning(search: Search<Attribute>, prefix: RegExp): Search<Mention> {
-  return (file) =>
-    search(file).flatMap((attribute) => attribute.mentions().filter(({ name }) => prefix.test(name)));
-}
-
-const calls = (name: RegExp) => (file: Searched) =>
-  file.mentions.filter((it) => it.isCall && name.test(it.name));
-const reads = (name: string) => (file: Searched) => file.mentions.filter((it) => it.name === name);
-
-const moduleSources = settings('module', /^(source|version)$/);
-const plainVariables = (file: Searched): Mention[] =>
-  mentioning(
-    moduleSources,
-    /^var\./,
-  )(file).filter(({ name }) => !file.constants.has(name.split('.', 2).join('.')));
-
-const s3Locking: Search<Attribute> = (file) =>
-  blocks('terraform backend')(file)
-    .filter(({ labels }) => labels[0] === 's3')
-    .flatMap(({ body }) => body.attributes.filter(({ name }) => name === 'use_lockfile'));
-
-const crossValidation: Search<Mention> = (file) =>
-  blocks('variable')(file).flatMap((variable) =>
-    mentioning(
-      settings('validation', /^condition$/),
-      /^(var|local|data|module)\./,
-    )(variable).filter(({ name }) => name.split('.', 2).join('.') !== `var.${variable.labels[0]}`),
-  );
-
-const both = (first: string, second = first): Omit<Feature, 'title'> => ({ terraform: first, tofu: second });
-
-export const FEATURES: readonly Feature[] = [
+const LANGUAGE: Feature[] = [
+  { title: '`sensitive` on a variable', ...inherited('0.14'), find: settings('variable', /^sensitive$/) },
+  { title: '`moved` blocks', ...inherited('1.1'), find: blocks('moved') },
+  { title: '`nullable` on a variable', ...inherited('1.1'), find: settings('variable', /^nullable$/) },
+  {
+    title: 'preconditions and postconditions',
+    ...inherited('1.2'),
+    find: blocks('resource|data lifecycle precondition|postcondition', 'output precondition'),
+  },
+  {
+    title: '`replace_triggered_by`',
+    ...inherited('1.2'),
+    find: settings('resource lifecycle', /^replace_triggered_by$/),
+  },
+  { title: 'optional attributes', ...inherited('1.3'), find: calls(/^optional$/) },
+  {
+    title: 'the experiment `module_variable_optional_attrs`',
+    ...{ terraform: '0.14', removed: { terraform: '1.3' } },
+    find: mentioning(settings('terraform', /^experiments$/), /^module_variable_optional_attrs$/),
+  },
+  { title: '`terraform_data`', ...inherited('1.4'), find: blocks('resource:terraform_data') },
+  { title: '`store` in `terraform_data`', terraform: '1.16', find: blocks('resource:terraform_data store') },
+  { title: '`check` blocks', ...inherited('1.5'), find: blocks('check') },
+  { title: '`import` blocks', ...inherited('1.5'), find: blocks('import') },
+  {
+    title: '`import` in a child module',
+    terraform: '1.16',
+    find: (file) => (file.isChild ? blocks('import')(file) : []),
+  },
+  {
+    title: 'WinRM connections',
+    ...ALWAYS,
+    removed: { tofu: '1.13' },
+    find: settings(CONNECTIONS, /^type$/, /^winrm$/),
+  },
+  { title: 'modules from OCI registries', tofu: '1.10', find: settings('module', /^source$/, /^oci:/) },
+  {
+    title: '`ignore_nested_deprecations`',
+    terraform: '1.15',
+    find: settings('module', /^ignore_nested_deprecations$/),
+  },
+  { title: '`connection` in `removed`', terraform: '1.9', find: blocks('removed connection') },
   { title: '`removed` blocks', ...both('1.7'), find: blocks('removed') },
   { title: '`lifecycle` in `removed`', ...both('1.7', '1.10'), find: blocks('removed lifecycle') },
   { title: '`provisioner` in `removed`', ...both('1.9', '1.10'), find: blocks('removed provisioner') },
@@ -84,11 +103,20 @@ export const FEATURES: readonly Feature[] = [
   { title: 'validation that reads other values', ...both('1.9'), find: crossValidation },
   { title: 'ephemeral resources', ...both('1.10', '1.11'), find: blocks('ephemeral') },
   { title: 'ephemeral values', ...both('1.10', '1.11'), find: settings('variable|output', /^ephemeral$/) },
-  { title: '`ephemeralasnull`', ...both('1.10', '1.11'), find: calls(/^ephemeralasnull$/) },
   { title: '`terraform.applying`', ...both('1.10', '1.11'), find: reads('terraform.applying') },
   { title: 'write-only attributes', ...both('1.11'), find: settings('resource', /_wo$/) },
   { title: '`action` blocks', terraform: '1.14', find: blocks('action') },
   { title: '`action_trigger`', terraform: '1.14', find: blocks('resource lifecycle action_trigger') },
+  {
+    title: 'actions on destroy',
+    terraform: '1.16',
+    find: mentioning(settings('resource lifecycle action_trigger', /^events$/), /_destroy$/),
+  },
+  {
+    title: '`on_failure` in `action_trigger`',
+    terraform: '1.16',
+    find: settings('resource lifecycle action_trigger', /^on_failure$/),
+  },
   { title: 'query files', terraform: '1.14', suffixes: ['.tfquery.hcl'] },
   { title: 'stacks', terraform: '1.13', suffixes: ['.tfcomponent.hcl', '.tfdeploy.hcl', '.tfstack.hcl'] },
   { title: 'state `encryption`', tofu: '1.7', find: blocks('terraform encryption') },
@@ -112,7 +140,7 @@ export const FEATURES: readonly Feature[] = [
   },
   {
     title: "`destroy` in a resource's `lifecycle`",
-    tofu: '1.12',
+    ...both('1.16', '1.12'),
     find: settings('resource lifecycle', /^destroy$/),
   },
   {
@@ -128,18 +156,95 @@ export const FEATURES: readonly Feature[] = [
     find: settings('variable|output', /^deprecated$/),
   },
   { title: '`type` on an output', terraform: '1.15', find: settings('output', /^type$/) },
-  { title: '`convert`', ...both('1.15', '1.13'), find: calls(/^convert$/) },
-  { title: '`cidrcontains`', tofu: '1.7', find: calls(/^cidrcontains$/) },
-  { title: '`urldecode`', tofu: '1.7', find: calls(/^urldecode$/) },
-  { title: '`base64gunzip`', tofu: '1.7', find: calls(/^base64gunzip$/) },
   { title: '`tofu.workspace`', tofu: '1.9', find: reads('tofu.workspace') },
-  { title: '`issensitive`', ...both('1.8', '1.7'), find: calls(/^issensitive$/) },
-  { title: '`templatestring`', ...both('1.9', '1.7'), find: calls(/^templatestring$/) },
+  { title: '`tofu.applying`', tofu: '1.11', find: reads('tofu.applying') },
+];
+
+const FUNCTIONS: Feature[] = [
+  { title: 'the functions `list` and `map`', ...droppedBeforeTofu('0.15'), find: collectionCalls },
+  ...functions({ terraform: '0.14', removed: { terraform: '1.3' } }, 'defaults'),
+  ...functions(inherited('0.14'), 'alltrue', 'anytrue', 'textdecodebase64', 'textencodebase64'),
+  ...functions(inherited('0.15'), 'one', 'sensitive', 'nonsensitive'),
+  ...functions(inherited('1.3'), 'startswith', 'endswith', 'timecmp'),
+  ...functions(inherited('1.5'), 'plantimestamp', 'strcontains'),
+  ...functions({ tofu: '1.7' }, 'cidrcontains', 'urldecode', 'base64gunzip'),
+  ...functions(both('1.8', '1.7'), 'issensitive'),
+  ...functions(both('1.9', '1.7'), 'templatestring'),
+  ...functions(both('1.10', '1.11'), 'ephemeralasnull'),
+  ...functions(both('1.15', '1.13'), 'convert'),
+  ...functions(
+    {
+      ...ALWAYS,
+      changed: { tofu: '1.13', how: 'gives other bytes for the same text, which may replace resources' },
+    },
+    'base64gzip',
+  ),
+  { title: 'the `assume...` functions', tofu: '1.13', find: calls(/^assume[a-z]+$/) },
   { title: "providers' functions", ...both('1.8', '1.7'), find: calls(/^provider::(?!terraform::)/) },
   {
     title: "the built-in provider's functions",
     ...both('1.8', '1.10'),
     find: calls(/^provider::terraform::/),
   },
-  { title: '`use_lockfile` in the S3 backend', ...both('1.10'), find: s3Locking },
+];
+
+const BACKENDS: Feature[] = [
+  { title: '`cloud` blocks', ...inherited('1.1'), find: blocks('terraform cloud') },
+  { title: 'the `atlas` backend', ...droppedBeforeTofu('0.15'), find: blocks('terraform backend:atlas') },
+  ...['artifactory', 'azure', 'etcd', 'etcdv3', 'manta', 'swift'].map((name) => ({
+    title: `the \`${name}\` backend`,
+    ...droppedBeforeTofu('1.3'),
+    find: blocks(`terraform backend:${name}`),
+  })),
+  { title: 'the `oci` backend', terraform: '1.12', find: blocks('terraform backend:oci') },
+  { title: '`use_lockfile` in the S3 backend', ...both('1.10'), find: settings(S3, /^use_lockfile$/) },
+  { title: 'tags in the S3 backend', tofu: '1.11', find: settings(S3, /^(state|lock)_tags$/) },
+  {
+    title: "a role outside the S3 backend's `assume_role`",
+    ...{ ...ALWAYS, removed: { terraform: '1.10' } },
+    find: settings(S3, /^(role_arn|session_name|external_id|assume_role_(?!with_)\w+)$/),
+  },
+  {
+    title: 'table and index names in the `pg` backend',
+    tofu: '1.10',
+    find: settings('terraform backend:pg', /^(table|index)_name$/),
+  },
+];
+
+// `init` and `validate` read test files too, and fail on what they do not know.
+const TESTS: Feature[] = [
+  { title: '`mock_provider` in tests', ...both('1.7', '1.8'), find: blocks('mock_provider') },
+  { title: 'overrides in tests', ...both('1.7', '1.8'), find: blocks(OVERRIDES, `run ${OVERRIDES}`) },
+  {
+    title: 'overrides in `mock_provider`',
+    ...both('1.7', '1.9'),
+    find: blocks(`mock_provider ${OVERRIDES}`),
+  },
+  { title: '`source` in `mock_provider`', terraform: '1.7', find: settings('mock_provider', /^source$/) },
+  { title: '`for_each` in `mock_provider`', tofu: '1.11', find: settings('mock_provider', /^for_each$/) },
+  {
+    title: '`override_during` in tests',
+    terraform: '1.11',
+    find: settings(
+      [`mock_provider|${OVERRIDES}`, `run|mock_provider mock_resource|mock_data|${OVERRIDES}`],
+      /^override_during$/,
+    ),
+  },
+  { title: '`state_key` in tests', terraform: '1.11', find: settings('run', /^state_key$/) },
+  { title: '`parallel` in tests', terraform: '1.12', find: settings('run|test', /^parallel$/) },
+  { title: '`test` blocks', terraform: '1.12', find: blocks('test') },
+  { title: '`variable` blocks in tests', terraform: '1.13', find: blocks('variable') },
+  {
+    title: '`.tofutest` files',
+    tofu: '1.8',
+    suffixes: ['.tofutest.hcl', '.tofutest.json'],
+    isHarmless: true,
+  },
+];
+
+export const FEATURES: readonly Feature[] = [
+  ...LANGUAGE,
+  ...FUNCTIONS,
+  ...BACKENDS,
+  ...TESTS.map((feature): Feature => ({ ...feature, scope: 'tests' })),
 ];

@@ -1,0 +1,87 @@
+// Ways to find a feature in a file.
+import { asText, evaluate } from '../../hcl/evaluate.js';
+import type { Attribute, Block, Body, Mention } from '../../hcl/syntax.js';
+
+/** One file, and what must be known of the rest of its module. */
+export interface Searched {
+  body: Body;
+  mentions: Mention[];
+  /** References to the variables that are marked `const`, such as `var.version`. */
+  constants: ReadonlySet<string>;
+  /** Another module calls this one. */
+  isChild: boolean;
+}
+
+type Search<T> = (file: Pick<Searched, 'body'>) => T[];
+
+const LABEL_COUNTS: Record<string, number> = {
+  ...{ resource: 2, data: 2, ephemeral: 2, action: 2 },
+  ...{ module: 1, variable: 1, output: 1, provider: 1, backend: 1, provisioner: 1, check: 1 },
+  ...{ run: 1, mock_provider: 1, mock_resource: 1, mock_data: 1 },
+};
+
+function blocksIn({ body }: Block, step: string): Block[] {
+  const [types, labels] = step.split(':') as [string, string?];
+  return types
+    .split('|')
+    .flatMap((type) => body.blocks(type, LABEL_COUNTS[type]))
+    .filter((block) => labels?.split('|').includes(block.labels[0] ?? '') ?? true);
+}
+
+/**
+ * `path` is such as `resource|data lifecycle`: blocks of the second type inside those of the first.
+ * `backend:s3|pg` asks for a first label too.
+ */
+export function blocks(...paths: string[]): Search<Block> {
+  return ({ body }) =>
+    paths.flatMap((path) =>
+      path
+        .split(' ')
+        .reduce<Block[]>(
+          (outer, step) => outer.flatMap((block) => blocksIn(block, step)),
+          [{ body, labels: [], start: 0, end: 0 }],
+        ),
+    );
+}
+
+/** The arguments whose name matches, and whose text matches `value` if that is given. */
+export function settings(paths: string | string[], name: RegExp, value?: RegExp): Search<Attribute> {
+  return (file) =>
+    blocks(...[paths].flat())(file)
+      .flatMap(({ body }) => body.attributes.filter((it) => name.test(it.name)))
+      .filter((it) => value?.test(asText(evaluate(it.expression())) ?? '') ?? true);
+}
+
+export function mentioning(search: Search<Attribute>, prefix: RegExp): Search<Mention> {
+  return (file) =>
+    search(file).flatMap((attribute) => attribute.mentions().filter(({ name }) => prefix.test(name)));
+}
+
+export const calls = (name: RegExp) => (file: Searched) =>
+  file.mentions.filter((it) => it.isCall && name.test(it.name));
+export const reads = (name: string) => (file: Searched) => file.mentions.filter((it) => it.name === name);
+
+export const moduleSources = settings('module', /^(source|version)$/);
+
+export const plainVariables = (file: Searched): Mention[] =>
+  mentioning(
+    moduleSources,
+    /^var\./,
+  )(file).filter(({ name }) => !file.constants.has(name.split('.', 2).join('.')));
+
+export const crossValidation: Search<Mention> = (file) =>
+  blocks('variable')(file).flatMap((variable) =>
+    mentioning(
+      settings('validation', /^condition$/),
+      /^(var|local|data|module)\./,
+    )(variable).filter(({ name }) => name.split('.', 2).join('.') !== `var.${variable.labels[0]}`),
+  );
+
+/** `list(string)` is spelled like a call where it is a type: in a `type` argument, or for `convert`. */
+export function collectionCalls(file: Searched): Mention[] {
+  const found = calls(/^(list|map)$/)(file);
+  if (found.length === 0 || calls(/^convert$/)(file).length > 0) return [];
+  const types = mentioning(settings('variable|output', /^type$/), /^(list|map)$/)(file);
+  const starts = new Set(types.map(({ start }) => start));
+  return found.filter(({ start }) => !starts.has(start));
+}
