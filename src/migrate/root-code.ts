@@ -17,7 +17,7 @@ import { Cache } from '../base/cache.js';
 
 export interface RootCode {
   /** The root's own module, and then Terragrunt's copy of a source that is not on this machine. */
-  tops: CalledModule[];
+  tops: Omit<CalledModule, 'isOutside'>[];
   warnings: Finding[];
 }
 
