@@ -1,18 +1,20 @@
 import { createHash } from 'node:crypto';
-import { checkDirectory } from '../check/check.js';
+import { checkDirectory, sortOut } from '../check/check.js';
+import { applyRules } from '../check/severities.js';
 import { distinctFindings, findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { lastUsedFile, recordUse } from '../store/last-used.js';
 import { currentPlatform, platformName } from '../release/platform.js';
 import { chooseEngine } from '../resolve/engine.js';
-import { ensureInstalled, installEach } from '../install/ensure.js';
+import { installEach } from '../install/ensure.js';
 import { resolveNeeds, resolveTool } from '../install/resolve.js';
 import type { Resolution } from '../resolve/resolution.js';
 import { readSetting } from '../config/settings.js';
 import { compareWithReceipt } from '../store/integrity.js';
 import { readReceipt } from '../store/receipt.js';
 import type { Receipt } from '../store/receipt.js';
-import { removeVersion } from '../store/remove.js';
+import { installRelease } from '../store/install.js';
+import type { InstallOptions } from '../store/install.js';
 import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';
 import { isEngine } from '../tools/index.js';
@@ -72,14 +74,12 @@ async function damageTo(context: Context, { tool, version, path }: Resolution): 
   return context.recorder.binary(path) ? undefined : 'is not executable';
 }
 
-async function installVerified(context: Context, resolution: Resolution): Promise<void> {
+async function installVerified(context: Context, resolution: Resolution, options: InstallOptions = {}): Promise<void> {
   const { tool, version, installed, external } = resolution;
   const damage = installed && !external ? await damageTo(context, resolution) : undefined;
-  if (damage) {
-    context.report.notice(`${tool.title} ${version} ${damage}, so it is fetched again.`);
-    await removeVersion(context, tool, version);
-  }
-  await ensureInstalled(context, { ...resolution, installed: installed && !damage });
+  if (damage) context.report.notice(`${tool.title} ${version} ${damage}, so it is fetched again.`);
+  const replace = options.replace || damage !== undefined;
+  if (replace || !installed) await installRelease(context, tool, version, { ...options, replace });
   recordUse(lastUsedFile(context, resolution));
 }
 
@@ -89,24 +89,23 @@ async function installListedZip(
   resolution: Resolution,
   sums: ReadonlySet<string>,
 ): Promise<void> {
-  const { tool, version } = resolution;
+  const { tool, version, installed } = resolution;
+  const checkArchive = (sha256 = ''): void => {
+    if (sums.has(sha256)) return;
+    const message = `The zip archive of ${tool.title} ${version} has none of the listed checksums.`;
+    throw new TfxError('checksum-not-listed', message, {
+      hint: "Compare them with the vendor's SHA256SUMS for this version and platform.",
+    });
+  };
   const archive = (): Receipt['archive'] => readReceipt(refreshed(context), tool, version)?.archive;
   const isZip = (name = ''): boolean => name.endsWith('.zip');
-  const isKept = resolution.installed && isZip(archive()?.url);
-  if (resolution.installed && !isKept && !resolution.external) await removeVersion(context, tool, version);
-
   const buildNames: typeof tool.releases.buildNames = (...build) =>
     tool.releases.buildNames(...build).filter(isZip);
   const zipped = { ...tool, releases: { ...tool.releases, buildNames } };
-  await installVerified(context, { ...resolution, tool: zipped, installed: isKept });
-  if (sums.has(archive()?.sha256 ?? '')) return;
-  throw new TfxError(
-    'checksum-not-listed',
-    `The zip archive of ${tool.title} ${version} has none of the listed checksums.`,
-    {
-      hint: "Compare them with the vendor's SHA256SUMS for this version and platform.",
-    },
-  );
+  const replace = installed && !isZip(archive()?.url);
+  await installVerified(context, { ...resolution, tool: zipped }, { replace, checkArchive });
+  // It may have been there already.
+  checkArchive(archive()?.sha256);
 }
 
 /** Gives the failures, each at the place that asked for the version. */
@@ -150,10 +149,10 @@ function unverifiedCopy(context: Context, { tool, version, external }: Resolutio
 export async function checkAll(context: Context, roots: RootNeeds[]): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const root of roots) {
+    const own = [...unchosenEngine(context, root), ...root.resolutions.flatMap((each) => unverifiedCopy(context, each))];
     findings.push(
       ...(await checkDirectory(context, root.directory)).findings,
-      ...unchosenEngine(context, root),
-      ...root.resolutions.flatMap((each) => unverifiedCopy(context, each)),
+      ...sortOut(applyRules(context, root.directory, own)).findings,
     );
   }
   return findings;

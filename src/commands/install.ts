@@ -3,6 +3,7 @@ import { resolutionData } from '../resolve/describe.js';
 import { ensureInstalled, installEach } from '../install/ensure.js';
 import { resolveNeeds, resolveSpec, resolveTool } from '../install/resolve.js';
 import type { Resolution } from '../resolve/resolution.js';
+import { addShimOf } from '../shim/setup/wanted.js';
 import type { Context } from '../base/context.js';
 import { guessToolAndSpec } from './shared/arguments.js';
 import type { ToolAndSpec } from './shared/arguments.js';
@@ -23,10 +24,8 @@ async function wantedIn(context: Context, directory: string, named?: ToolAndSpec
 
 /** A failure becomes a finding of each root that needs the version. */
 async function installForRoots(context: Context, reports: RootReport[]): Promise<void> {
-  const failures = await installEach(
-    context,
-    reports.flatMap(({ resolutions }) => resolutions),
-  );
+  const wanted = reports.flatMap(({ resolutions }) => resolutions);
+  const failures = await installEach(context, wanted);
   for (const { resolutions, findings } of reports) {
     for (const resolution of resolutions) {
       const failure = failures.get(resolution.path);
@@ -34,6 +33,7 @@ async function installForRoots(context: Context, reports: RootReport[]): Promise
       resolution.installed = !failure;
     }
   }
+  for (const tool of new Set(wanted.map((each) => each.tool))) await addShimOf(context, tool);
 }
 
 export const installCommand: CommandDefinition<{ recursive?: boolean }> = {
@@ -68,6 +68,7 @@ export const installCommand: CommandDefinition<{ recursive?: boolean }> = {
           `${tool.title} ${version} is already installed${external ? ` at ${path}` : ''}.`,
         );
       await ensureInstalled(context, resolution);
+      await addShimOf(context, tool);
       for (const finding of warnings) context.report.warn(finding);
       tools.push({ ...resolutionData(resolution), installed: true, downloaded: !installed });
     }

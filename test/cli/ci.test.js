@@ -94,6 +94,14 @@ test('so is one that a cache left unable to run, or without a readable receipt',
   assert.equal((await box.shim('terraform')).stdout, 'terraform 1.9.8\n');
 });
 
+test('a doubtful copy stays until its replacement has been verified', async (t) => {
+  const { box } = await ciMachine(t, { '.terraform-version': '1.9.8' });
+  const { path } = await box.json(['ci']);
+  writeFileSync(join(dirname(path), 'receipt.json'), '{"format": 2}');
+  failed(await box.tfx(['ci'], { env: { TFX_MIRROR: `file://${box.root}/gone` } }), /not found/);
+  assert.equal((await box.shim('terraform')).stdout, 'terraform 1.9.8\n');
+});
+
 test('a copy that was never verified is a finding', async (t) => {
   const { box } = await ciMachine(t);
   const lax = { env: { TFX_VERIFY: 'checksum' } };
