@@ -1,5 +1,6 @@
 // Things that only some machines have. Pass `needs(...)` as a test's options: without them it is skipped,
-// with the reason. Under TFX_TEST_REQUIRE_ALL, which CI sets, their absence is a failure.
+// with the reason. Under TFX_TEST_REQUIRE_ALL, which CI sets, their absence is a failure, except for
+// the sample files in a clone that has none beside it.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { checkout } from './sandbox.js';
@@ -33,6 +34,7 @@ export function needs(...paths) {
   const missing = paths.filter((path) => !existsSync(path));
   if (missing.length === 0) return {};
   const reason = `needs ${missing.join(', ')}`;
-  if (process.env.TFX_TEST_REQUIRE_ALL) throw new Error(reason);
+  const isExcused = (path) => path.startsWith(sharedPath()) && !existsSync(sharedPath());
+  if (process.env.TFX_TEST_REQUIRE_ALL && !missing.every(isExcused)) throw new Error(reason);
   return { skip: reason };
 }
