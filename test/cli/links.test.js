@@ -119,6 +119,7 @@ test('a dangling link, a FIFO and a device are named', async (t) => {
       'a/.tfx.json': 'nowhere',
       'b/mise.toml': '/dev/zero',
       'c/main.tf': 'nowhere',
+      'e/.config/mise': 'nowhere',
       'd/.tool-versions': 'd/.tool-versions',
     },
   );
@@ -126,6 +127,7 @@ test('a dangling link, a FIFO and a device are named', async (t) => {
   failed(await box.tfx(['which'], { cwd: 'b' }), /mise\.toml: This is a FIFO, a socket or a device/);
   const { status, stdout } = await box.tfx(['check', '--json'], { cwd: 'd' });
   assert.deepEqual([status, JSON.parse(stdout).findings.map(({ code }) => code)], [1, ['dangling-link']]);
+  failed(await box.tfx(['which'], { cwd: 'e' }), /\.config\/mise: This link leads to no file/);
   execFileSync('mkfifo', [box.path('c/pipe.tf')]);
   const { warnings } = await box.json(['which'], { cwd: 'c' });
   assert.deepEqual(

@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { Cache } from '../../base/cache.js';
+import { isRegularFile } from '../../base/project-files.js';
 import type { Recorder } from '../../base/recorder.js';
 import { ENGINES, terraform, terragrunt, TOOLS } from '../../tools/index.js';
 import type { Tool } from '../../tools/index.js';
@@ -82,10 +83,12 @@ export function pinFilesOf(recorder: Recorder, tool: Tool): PinFile[] {
 export function pathsOf(recorder: Recorder, directory: string, { name }: PinFile): string[] {
   const parents = name.split('/').slice(0, -1);
   // Looking at each directory on the way spares the memo a check for each file below one that is absent.
-  const isThere = parents.every(
-    (_, index) => recorder.kind(join(directory, ...parents.slice(0, index + 1))) === 'directory',
-  );
-  if (!isThere) return [];
+  for (let depth = 1; depth <= parents.length; depth++) {
+    const parent = join(directory, ...parents.slice(0, depth));
+    // `.config` belongs to many programs, so a broken link by that name is not ours to refuse.
+    if (basename(parent) !== '.config' && isRegularFile(recorder, parent)) return [];
+    if (recorder.kind(parent) !== 'directory') return [];
+  }
   const names = name.includes('*')
     ? recorder.list(join(directory, ...parents), ['.toml']).reverse()
     : [basename(name)];
