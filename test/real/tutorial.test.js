@@ -6,14 +6,21 @@ import { startMirror } from '../support/mirror.js';
 import { needs, realProgram, systemProgram } from '../support/optional.js';
 import { checkout, sandbox, succeeded, SYSTEM_PATH, TFX_IN_SHELL } from '../support/sandbox.js';
 
-const RELEASES = { terraform: ['1.5.7', '1.9.8'], tofu: ['1.9.1'] };
-const engines = Object.entries(RELEASES).flatMap(([tool, versions]) =>
-  versions.map((version) => realProgram(tool, version)),
-);
+const RELEASES = [
+  ['terraform', '1.5.7'],
+  ['terraform', '1.9.8'],
+  ['tofu', '1.9.1'],
+];
+const engines = RELEASES.map((release) => realProgram(...release));
 
 test('the tutorial works word for word', needs(systemProgram('git'), ...engines), async (t) => {
-  const program = (tool, version) => `#!/bin/sh\nexec '${realProgram(tool, version)}' "$@"\n`;
-  const mirror = await startMirror(t, RELEASES, { program });
+  const mirror = await startMirror(t);
+  for (const [tool, version] of RELEASES) {
+    await mirror.publish(tool, {
+      version,
+      content: `#!/bin/sh\nexec '${realProgram(tool, version)}' "$@"\n`,
+    });
+  }
   const files = { '../bin/tfx': `#!/bin/sh\nexec ${TFX_IN_SHELL} "$@"\n` };
   const box = sandbox(t, { env: mirror.env, files });
   const page = readFileSync(join(checkout, 'docs/tutorial.md'), 'utf8');
