@@ -1,0 +1,188 @@
+// `tfx lock` against the engines' own `providers lock`.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import test from 'node:test';
+import {
+  filesystemMirror,
+  fromMac,
+  installation,
+  lockSandbox,
+  networkMirror,
+  PROVIDERS,
+} from '../support/locking.js';
+import { LOCK, PLATFORMS, providersBlock } from '../support/migration.js';
+import { ENGINES, needs, realProgram, systemProgram } from '../support/optional.js';
+import { HOSTS, lockText } from '../support/registries.js';
+import { sandbox, succeeded, writeFiles } from '../support/sandbox.js';
+
+const [gpg, openssl] = ['gpg', 'openssl'].map(systemProgram);
+const programs = ENGINES.map((it) => realProgram(...it));
+const NEWEST = ENGINES.filter(([name], index) => ENGINES[index + 1]?.[0] !== name);
+
+/** What the engine and tfx make of the same lock file: its new text, or undefined for a refusal. */
+async function bothResults(box, [name, version], before, { platforms = PLATFORMS, flags = [], env } = {}) {
+  const outcome = async (run) => {
+    box.write({ [LOCK]: before });
+    const { status, stderr } = await run();
+    return { text: status === 0 ? box.read(LOCK) : undefined, stderr };
+  };
+  const args = ['providers', 'lock', ...flags, ...platforms.map((it) => `-platform=${it}`)];
+  const theirs = await outcome(() => box.run(realProgram(name, version), args, { env }));
+  const pin = { [`TFX_${name.toUpperCase()}_VERSION`]: version };
+  const ours = await outcome(() =>
+    box.tfx(['lock', '--platform', platforms.join()], { env: { ...env, ...pin } }),
+  );
+  assert.equal(ours.text, theirs.text, `${name} ${version} ${flags}\n${theirs.stderr}\n${ours.stderr}`);
+  return ours.text;
+}
+
+for (const engine of ENGINES) {
+  const [name, version] = engine;
+  test(`the result is byte for byte that of ${name} ${version}`, needs(realProgram(...engine)), async (t) => {
+    const extras = ['acme-x/a', 'acme/unused'].map((it) => ({
+      name: it,
+      version: '1.2.3',
+      platforms: PLATFORMS,
+    }));
+    const box = await lockSandbox(t, { engine: name, providers: [...PROVIDERS, ...extras] });
+    const [dns, nothing, a, unused] = box.releases;
+    const address = (release) => `${HOSTS[name]}/${release.name}`;
+    box.write({
+      'main.tf': `${providersBlock(
+        'dns = { source = "ACME/dns", version = "<2,>=0.9, != 0.9.5 , ~>1" }',
+        'a = { source = "acme-x/a", version = "= 1.2.3" }',
+      )}module "m" {\n  source = "./m"\n}\nresource "null_resource" "a" {}\n`,
+      'm/main.tf': providersBlock(
+        'dns = { source = "acme/dns", version = "~> 1.0.0, >= 1.0, <= 1.0.0, ~> 1.0, > 0.1.0-rc1" }',
+      ),
+    });
+    succeeded(await box.run(realProgram(...engine), ['get']));
+    const before = lockText(name, [
+      [address(nothing), nothing.version, [nothing.builds.linux_arm64.h1], '>= 3.0.0'],
+      [address(unused), unused.version, fromMac(unused)],
+      [address(a), a.version, []],
+      [address(dns), dns.version, [...fromMac(dns), 'h9:unknown']],
+    ]);
+    const platforms = ['darwin_arm64', 'linux_amd64'];
+    assert.ok(await bothResults(box, engine, `# Ours.\n${before}`.replaceAll('\n', '\r\n'), { platforms }));
+  });
+}
+
+test('mirrors give what -fs-mirror and -net-mirror give', needs(openssl, ...programs), async (t) => {
+  const keys = sandbox(t);
+  const request =
+    'req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+  execFileSync(openssl, request.split(' '), { cwd: keys.project, stdio: 'pipe' });
+  const tls = { key: keys.read('key'), cert: keys.read('cert') };
+  const env = { SSL_CERT_FILE: keys.path('cert'), NODE_EXTRA_CA_CERTS: keys.path('cert') };
+
+  for (const engine of [...NEWEST, ['tofu', '1.9.1']]) {
+    const box = await lockSandbox(t, { engine: engine[0] });
+    const host = HOSTS[engine[0]];
+    const before = box.lockOf(() => []);
+    const path = filesystemMirror(box, host, box.releases, ['darwin_arm64', 'linux_amd64']);
+    for (const { name, version } of box.releases) {
+      const files = {
+        [`terraform-provider-${name.split('/')[1]}_v${version}`]: '#!',
+        'docs/b': 'b',
+        'docs-a': 'a',
+      };
+      writeFiles(`${path}/${host}/${name}/${version}/linux_arm64`, files);
+    }
+    box.configure(installation(`filesystem_mirror { path = "${path}" }`));
+    assert.ok(await bothResults(box, engine, before, { flags: [`-fs-mirror=${path}`] }));
+
+    for (const listed of [({ h1 }) => [h1], ({ h1, sum }) => [h1, `zh:${sum}`], () => []]) {
+      const { url } = await networkMirror(t, host, box.releases, { tls, listed });
+      box.configure(installation(`network_mirror { url = "${url}" }`));
+      assert.ok(
+        await bothResults(box, engine, before, {
+          flags: [`-net-mirror=${url}`],
+          env,
+          platforms: ['linux_amd64'],
+        }),
+      );
+    }
+  }
+});
+
+test('a signature passes exactly where the engines let it', needs(gpg, ...programs), async (t) => {
+  const home = sandbox(t);
+  const run = (args, input, time = '20200101T000000') =>
+    execFileSync(
+      gpg,
+      [
+        '--homedir',
+        home.home,
+        '--batch',
+        '--passphrase=',
+        `--faked-system-time=${time}!`,
+        ...args.split(' '),
+      ],
+      {
+        input,
+        stdio: 'pipe',
+      },
+    );
+  t.after(() => execFileSync(systemProgram('gpgconf'), ['--homedir', home.home, '--kill', 'gpg-agent']));
+  const exported = {};
+  for (const [user, algorithm] of Object.entries({
+    dsa: 'dsa1024',
+    short: 'rsa1024',
+    lapsed: 'rsa1024',
+    revoked: 'rsa1024',
+  })) {
+    run(`--quick-generate-key ${user} ${algorithm} sign ${user === 'lapsed' ? '1d' : 'never'}`);
+    exported[user] = String(run(`--armor --export ${user}`));
+  }
+  const fingerprintOf = (user) => /fpr:+(\w+)/.exec(run(`--with-colons --list-keys ${user}`))[1];
+  // The publisher has renewed the key, and the registry still has the old copy.
+  run(`--quick-set-expire ${fingerprintOf('lapsed')} never`, '', '20200101T010000');
+
+  const cases = [
+    ['dsa', '', true],
+    ['short', '', true],
+    ['short', '--digest-algo SHA1 ', true],
+    ['lapsed', '', true],
+    ['short', '--armor ', false],
+    ['short', '--default-sig-expire 1d ', 'tofu'],
+    ['revoked', '', false],
+  ];
+  const provider = { name: 'acme/dns', version: '1.0.0', platforms: ['darwin_arm64'] };
+  const boxes = {};
+  for (const [name] of NEWEST) {
+    const files = { 'main.tf': providersBlock('dns = { source = "acme/dns" }') };
+    boxes[name] = await lockSandbox(t, { engine: name, providers: [provider], files });
+  }
+  const check = async (engine, key, signature, accepted, env) => {
+    const box = boxes[engine[0]];
+    box.registry.answers.set('/files/acme/dns/1.0.0/SUMS.sig', signature);
+    box.registry.alterPackages(
+      (answer) => (answer.signing_keys.gpg_public_keys = key ? [{ ascii_armor: key }] : []),
+    );
+    const text = await bothResults(
+      box,
+      engine,
+      box.lockOf(() => []),
+      { platforms: provider.platforms, env },
+    );
+    assert.equal(text, accepted === true || accepted === engine[0] ? box.lockOf() : undefined);
+  };
+  const sign = (user, flags, text = boxes.tofu.releases[0].sums) =>
+    run(`--local-user ${user} ${flags}--detach-sign`, text, '20210101T000000');
+  for (const [user, flags, accepted] of cases) {
+    const signature = sign(user, flags);
+    if (user === 'revoked') {
+      run('--import', home.read(`../openpgp-revocs.d/${fingerprintOf(user)}.rev`).replace(':-----', '-----'));
+      exported[user] = String(run(`--armor --export ${user}`));
+    }
+    for (const engine of NEWEST) await check(engine, exported[user], signature, accepted);
+  }
+  for (const engine of NEWEST) {
+    await check(engine, exported.dsa, sign('dsa', '', 'other sums'), false);
+    await check(engine, exported.lapsed, sign('lapsed', ''), 'terraform', {
+      OPENTOFU_ENFORCE_GPG_EXPIRATION: 'true',
+    });
+    await check(engine, undefined, sign('short', ''), 'tofu');
+  }
+});
