@@ -2,8 +2,16 @@
 # The part of a shim that asks tfx what to run. tfx puts the _tfx_ settings above it.
 _tfx_ask() {
   # These would steer tfx's runtime. This is a subshell, so the engine still gets them.
-  unset NODE_OPTIONS BUN_OPTIONS BUN_BE_BUN BUN_INSPECT BUN_INSPECT_PRELOAD
-  [ "$_tfx_shell" = sh ] || eval 'unset "${!BUN_@}"'
+  unset NODE_OPTIONS
+  if [ "$_tfx_shell" = sh ]; then
+    # Only bash can list names. Words of the values come too, and unsetting those does no harm.
+    set -f
+    for _tfx_word in $(export -p); do
+      case ${_tfx_word%%=*} in *[!A-Za-z0-9_]*) ;; BUN_*) unset "${_tfx_word%%=*}" ;; esac
+    done
+  else
+    eval 'unset "${!BUN_@}"'
+  fi
   # The standalone program's runtime would otherwise report a crash to its makers.
   export DO_NOT_TRACK=1
   # Loading extra certificates can triple Node's start-up time, and only downloads need them.

@@ -18,10 +18,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: ubuntu-latest, target: linux_amd64 }
-          - { os: macos-latest, target: darwin_arm64 }
-          - { os: windows-latest, target: windows_amd64 }
+        os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 20
     steps:
@@ -29,7 +26,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - run: npm ci && npm run standalone -- ${{ matrix.target }}
+      - run: npm ci && npm run standalone -- host
       - if: runner.os != 'Windows'
         run: sh install.sh --from out --to "$RUNNER_TEMP/bin"
       - if: runner.os == 'Windows'

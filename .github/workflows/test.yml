@@ -30,7 +30,7 @@ jobs:
         with:
           node-version: 24
       - run: npm ci && npm test
-      - run: npm run standalone -- darwin_arm64
+      - run: npm run standalone -- host
       - run: sh install.sh --from out --to "$RUNNER_TEMP/bin"
       - run: TFX_TEST_PROGRAM=$RUNNER_TEMP/bin/tfx node --test test/cli/*.test.js test/shim/*.test.js
 

@@ -1,5 +1,5 @@
 // `npm run standalone -- [os_arch]...` builds a release in out/: an archive for each target, SHA256SUMS and the
-// installers. The same source gives the same bytes.
+// installers. The target `host` is this machine's. The same source gives the same bytes.
 import { createHash } from 'node:crypto';
 import {
   chmodSync,
@@ -80,10 +80,11 @@ function writeChecksums() {
 }
 
 async function buildRelease(t) {
-  const targets = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TARGETS);
+  const named = process.argv.slice(2).map((target) => (target === 'host' ? HOST : target));
+  const targets = named.length > 0 ? named : Object.keys(TARGETS);
   const unknown = [HOST, ...targets].find((target) => !Object.hasOwn(TARGETS, target));
   if (unknown)
-    throw new Error(`There is no runtime for ${unknown}. Targets: ${Object.keys(TARGETS).join(', ')}.`);
+    throw new Error(`There is no runtime for ${unknown}. Targets: host, ${Object.keys(TARGETS).join(', ')}.`);
 
   const directory = mkdtempSync(join(tmpdir(), 'tfx-standalone-'));
   t.after(() => rmSync(directory, { recursive: true }));

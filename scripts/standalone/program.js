@@ -16,7 +16,13 @@ export const TARGETS = {
   windows_amd64: 'windows-x64',
 };
 
-export const HOST = `${process.platform.replace('win32', 'windows')}_${process.arch.replace('x64', 'amd64')}`;
+function hostTarget() {
+  const target = `${process.platform.replace('win32', 'windows')}_${process.arch.replace('x64', 'amd64')}`;
+  const isMusl = process.platform === 'linux' && !process.report.getReport().header.glibcVersionRuntime;
+  return isMusl ? `${target}_musl` : target;
+}
+
+export const HOST = hostTarget();
 
 const BUNDLE = 'tfx.cjs';
 

@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-target=linux_$(node -p 'process.arch.replace("x64", "amd64")')
-npm run --silent standalone -- "$target"
+"${TFX_TEST_ENGINES:-.engines}"/actionlint-1.7.12/bin/actionlint .github/workflows/*.yml
+npm run --silent standalone -- host
 
 directory=$(mktemp -d)
 trap 'rm -rf "$directory"' EXIT
@@ -14,4 +14,5 @@ sh install.sh --from out --to "$directory" >/dev/null
 
 # With this, test/support/sandbox.js starts the program, and gives it a PATH without Node.
 export TFX_TEST_PROGRAM=$directory/tfx
-node --test --test-reporter=spec --test-concurrency=2 test/{standalone,cli,shim}/*.test.js
+node --test --test-reporter=spec --test-concurrency=2 test/{standalone,cli,shim}/*.test.js \
+  test/real/{release-servers,terminal}.test.js

@@ -1,7 +1,7 @@
 // action.yml, from a bare checkout, and the pre-commit hook.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { parse } from 'yaml';
@@ -98,13 +98,6 @@ test('actionlint accepts the workflows in the manual, and knows the inputs', nee
   ];
   succeeded(await lint(using(official)));
   assert.match((await lint(using(['no_such_input']))).stdout, /"no_such_input" is not defined/);
-});
-
-test("actionlint accepts this repository's workflows", needs(ACTIONLINT), async (t) => {
-  const directory = join(checkout, '.github/workflows');
-  const workflows = readdirSync(directory).map((name) => join(directory, name));
-  assert.ok(workflows.length > 0);
-  succeeded(await sandbox(t).run(ACTIONLINT, workflows));
 });
 
 test('the pre-commit hook wakes for the files that tfx reads, and fails on a refused pin', async (t) => {

@@ -92,7 +92,7 @@ for (const shell of ['/bin/bash', '/bin/sh']) {
     const env = {
       ...{ BUN_OPTIONS: '--preload=./mark.cjs', BUN_INSPECT_PRELOAD: box.path('mark.cjs'), BUN_BE_BUN: '1' },
       ...{ NODE_OPTIONS: '--require=./mark.cjs', DO_NOT_TRACK: '0' },
-      ...(shell === '/bin/bash' && { BUN_JSC_noSuchOption: '1' }),
+      ...{ BUN_JSC_noSuchOption: '1', LOOKALIKE: 'a BUN_a-b=1 * BUN_' },
     };
     // The first call installs, and the second needs no network.
     for (let call = 0; call < 2; call++) {

@@ -1,0 +1,25 @@
+// The shim's and the install's benchmarks again, on this machine's standalone program.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { bundle, compile, HOST } from '../standalone/program.js';
+import installBenchmark from './install.js';
+import shimBenchmark from './shim.js';
+
+export default async function standaloneBenchmark(t) {
+  const directory = mkdtempSync(join(tmpdir(), 'tfx-standalone-'));
+  t.after(() => rmSync(directory, { recursive: true }));
+  await bundle(directory);
+  const tfx = [join(directory, compile(directory, HOST))];
+
+  const rows = [
+    ...(await shimBenchmark(t, { tfx, coldShim: { must: 1.5, aim: 1 } })),
+    ...(await installBenchmark(t, {
+      tfx,
+      timeLimits: { must: 0.95, aim: 0.75 },
+      memoryLimits: { must: 130, aim: 110 },
+    })),
+  ];
+  // Rows with no limit are other managers', which have been measured already.
+  return rows.filter((row) => row.must).map((row) => ({ ...row, work: `Standalone: ${row.work}` }));
+}
