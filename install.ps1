@@ -82,8 +82,6 @@ function Install-Tfx {
     Add-Type -AssemblyName System.IO.Compression.FileSystem
     [IO.Compression.ZipFile]::ExtractToDirectory((Get-VerifiedArchive), $staging)
     $new = Join-Path $staging 'tfx.exe'
-    # Every archive has the same date, and the shims tell a new tfx.exe by its time.
-    [IO.File]::SetLastWriteTimeUtc($new, [DateTime]::UtcNow)
     $version = & $new --version
     if ($LASTEXITCODE -ne 0) { throw "The new tfx does not run on this machine.`n  Nothing was changed. Install the npm package instead." }
     Set-Program $new $program

@@ -1,10 +1,7 @@
 // `npm run standalone -- [os_arch]...` builds a release in out/: an archive for each target, SHA256SUMS and the
 // installers. The target `host` is this machine's. The same source gives the same bytes.
-import { createHash } from 'node:crypto';
 import {
-  chmodSync,
   copyFileSync,
-  createWriteStream,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -15,11 +12,9 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
-import { create } from 'tar';
-import { ZipFile } from 'yazl';
 import { withCleanUp } from '../clean-up.js';
+import { sha256Of, writeArchive } from './archive.js';
 import { thirdPartyNotices } from './notices.js';
 import { bundle, compile, HOST, isWindows, TARGETS } from './program.js';
 
@@ -31,26 +26,10 @@ const NOTICES = 'THIRD-PARTY-NOTICES';
 process.chdir(fileURLToPath(new URL('../..', import.meta.url)));
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-function tarStream(directory, names) {
-  return create({ cwd: directory, gzip: true, portable: true, mtime: new Date('2020-01-01T00:00Z') }, names);
-}
-
-function zipStream(directory, names) {
-  const zip = new ZipFile();
-  // A zip holds local time.
-  const options = { mtime: new Date('2020-01-01T00:00'), forceDosTimestamp: true };
-  for (const name of names) zip.addFile(join(directory, name), name, options);
-  zip.end();
-  return zip.outputStream;
-}
-
 async function buildArchive(directory, target) {
-  const program = compile(directory, target);
-  const names = [program, 'LICENSE', NOTICES];
-  for (const name of names) chmodSync(join(directory, name), name === program ? 0o755 : 0o644);
-  const [ending, pack] = isWindows(target) ? ['zip', zipStream] : ['tar.gz', tarStream];
-  const archive = `out/tfx_${version}_${target}.${ending}`;
-  await pipeline(pack(directory, names), createWriteStream('out/.partial'));
+  const format = isWindows(target) ? 'zip' : 'tar.gz';
+  const archive = `out/tfx_${version}_${target}.${format}`;
+  await writeArchive('out/.partial', format, directory, [compile(directory, target), 'LICENSE', NOTICES]);
   renameSync('out/.partial', archive);
   console.log(archive);
 }
@@ -66,17 +45,8 @@ function writeInstallers() {
 /** Covers this version's archives from earlier runs too, so that targets can be built one by one. */
 function writeChecksums() {
   const archives = readdirSync('out').filter((name) => name.startsWith(`tfx_${version}_`));
-  const sha256 = (name) =>
-    createHash('sha256')
-      .update(readFileSync(join('out', name)))
-      .digest('hex');
-  writeFileSync(
-    'out/SHA256SUMS',
-    archives
-      .sort()
-      .map((name) => `${sha256(name)}  ${name}\n`)
-      .join(''),
-  );
+  const lines = archives.sort().map((name) => `${sha256Of(join('out', name))}  ${name}\n`);
+  writeFileSync('out/SHA256SUMS', lines.join(''));
 }
 
 async function buildRelease(t) {
