@@ -2,18 +2,14 @@ import { TfxError } from '../errors.js';
 import { requireEngine } from '../tools/index.js';
 import { parseSpec } from '../version/spec.js';
 import type { CommandDefinition } from './shared/command.js';
-import type { Flags } from './shared/run-migration.js';
-
-interface Options extends Flags {
-  undo?: boolean;
-}
+import type { MigrationFlags } from './shared/run-migration.js';
 
 const usage = (message: string): TfxError =>
   new TfxError('usage', message, {
     hint: 'Write `tfx migrate tofu`, `tfx migrate terraform` or `tfx migrate --undo`.',
   });
 
-export const migrateCommand: CommandDefinition<Options> = {
+export const migrateCommand: CommandDefinition<MigrationFlags> = {
   name: 'migrate',
   arguments: '[engine] [spec]',
   summary: 'Move a project to the other engine, with every provider pin intact',
@@ -22,10 +18,11 @@ export const migrateCommand: CommandDefinition<Options> = {
     { flags: '--dry-run', description: 'print a diff, and change nothing' },
     {
       flags: '--fix',
-      description: 'widen constraints that shut the engine out, and remove hosts from sources',
+      description: 'rewrite constraints that shut the engine out, and remove hosts from sources',
     },
     { flags: '--force', description: 'go on despite blockers; with --undo, overwrite later edits' },
     { flags: '--verify', description: 'first have the engine run a read-only init and validate' },
+    { flags: '--compare', description: 'first plan with both engines, and stop if the plans differ' },
     { flags: '--platform <os_arch>', description: 'a platform to record hashes for', repeatable: true },
     { flags: '--offline', description: 'use no network, and drop the hashes that cannot carry over' },
     { flags: '--keep-hashes', description: 'keep every hash, for a mirror that refiles the old packages' },
@@ -44,8 +41,9 @@ export const migrateCommand: CommandDefinition<Options> = {
     const { undo, ...flags } = invocation.options;
     if (undo && engine !== undefined) throw usage('--undo takes no engine.');
     if (!undo && engine === undefined) throw usage('Name the engine to move to.');
-    const { runMigration, runUndo } = await import('./shared/run-migration.js');
-    if (engine === undefined) return runUndo(invocation, flags);
+    if (engine === undefined)
+      return (await import('./shared/run-move.js')).runUndo(invocation, 'migrate', flags);
+    const { runMigration } = await import('./shared/run-migration.js');
     return runMigration(invocation, {
       ...flags,
       engine: requireEngine(engine),

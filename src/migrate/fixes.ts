@@ -1,55 +1,145 @@
-// The two edits of `--fix`. After either, roots that share the module and stay on the old engine still work.
-import type { Span } from '../hcl/syntax.js';
-import { MAX_FILE_BYTES } from '../tools/source-file.js';
-import type { FileEdit } from '../project/pins/edits.js';
+// The edits of `--fix`. After them, roots that share a module and stay where they are still work.
+import { dirname } from 'node:path';
+import { remember } from '../base/cache.js';
+import type { Context } from '../base/context.js';
+import { editablePath } from '../base/project-files.js';
 import type { Recorder } from '../base/recorder.js';
-import { satisfies } from '../version/constraint.js';
-import type { Constraint, Term } from '../version/constraint.js';
-import { versionCore } from '../version/version.js';
+import { decodeText } from '../base/text.js';
+import type { Finding } from '../errors.js';
+import type { Span } from '../hcl/syntax.js';
 import { replaceInFile } from '../hcl/text-edit.js';
-import type { Replacement } from '../hcl/text-edit.js';
+import type { FileEdit } from '../project/pins/edits.js';
+import { refusalsOf } from '../resolve/constraints.js';
+import type { Tool } from '../tools/index.js';
+import { leadsOutside, MAX_FILE_BYTES, repositoryOf } from '../tools/source-file.js';
+import { isGeneratedFile } from '../tools/terragrunt/layout.js';
+import type { Requirement } from '../tools/written-constraint.js';
+import { parseConstraint, satisfies } from '../version/constraint.js';
+import type { Constraint } from '../version/constraint.js';
+import { newestFirst } from '../version/version.js';
+import { blocker } from './compat/feature-uses.js';
+import { readersAmong, rootsAround } from './neighbours.js';
+import { constraintText, reshape, widen } from './rewrite-constraint.js';
 
 export type Fix = { file: string; value: Span } & (
-  { /** The provider's `namespace/type`. */ source: string } | { constraint: Constraint; admit: string }
+  { /** The provider's `namespace/type`. */ source: string } | { constraint: Constraint }
 );
 
-const termText = ({ operator, numbers }: Term): string => `${operator} ${numbers.join('.')}`;
-
-/** Keeps the terms that `version` meets, and as much of a lower bound as it can. */
-export function widen(constraint: Constraint, version: string): Constraint {
-  const numbers = versionCore(version).split('.').map(BigInt);
-  const terms = constraint.flatMap((written): Term[] => {
-    const term = { ...written, prerelease: false };
-    if (satisfies(version, [term])) return [term];
-    if (['<', '<=', '!='].includes(term.operator)) return [];
-    const floor: Term = { ...term, operator: '>=' };
-    return [satisfies(version, [floor]) ? floor : { ...floor, numbers }];
-  });
-  return terms.length > 0 ? terms : [{ operator: '<', numbers: [numbers[0]! + 1n, 0n], prerelease: false }];
+/** What one root needs fixed on its way to a version of a tool. */
+export interface FixPlan {
+  directory: string;
+  tool: Tool;
+  version?: string;
+  findings: Finding[];
+  fixes: Fix[];
+  /** The root is also run with the other engine, which its constraints must go on admitting. */
+  servesBothEngines?: boolean;
 }
 
-/** Roots that share a module may each ask something of the same value. */
-function replacementFor(fixes: Fix[]): Replacement {
-  const first = fixes[0]!;
-  if ('source' in first) return { ...first.value, text: JSON.stringify(first.source) };
-  const widened = fixes.reduce(
-    (terms, fix) => ('admit' in fix ? widen(terms, fix.admit) : terms),
-    first.constraint,
-  );
-  return { ...first.value, text: JSON.stringify([...new Set(widened.map(termText))].join(', ')) };
+/** The very bytes that were scanned, which the recorder keeps under the name that they were read by. */
+const bytesOf = (recorder: Recorder, file: string): Buffer => recorder.read(file, MAX_FILE_BYTES)!;
+
+function sourceOf(recorder: Recorder, file: string, { start, end }: Span): string {
+  return decodeText(bytesOf(recorder, file)).text.slice(start, end);
 }
 
-export function editsFor(recorder: Recorder, fixes: readonly Fix[]): FileEdit[] {
-  const byFile = new Map<string, Map<number, Fix[]>>();
-  for (const fix of fixes) {
-    const path = recorder.realpath(fix.file)!;
-    const byValue = byFile.get(path) ?? new Map<number, Fix[]>();
-    byFile.set(path, byValue.set(fix.value.start, [...(byValue.get(fix.value.start) ?? []), fix]));
+/** A constraint with no escapes, and the quotes around it. YAML may have none. */
+function plainValue(source: string): { quote: string; text: string } | undefined {
+  const [, quote = '', text = ''] = /^(["']?)(.*)\1$/.exec(source) ?? [];
+  return parseConstraint(text) && { quote, text };
+}
+
+/** Why `--fix` leaves alone a value that a root reads, if it does. */
+export function obstacleToFixing(
+  { recorder }: Context,
+  root: string,
+  { file, downloaded, generated }: Pick<Requirement, 'file' | 'downloaded' | 'generated'>,
+  value: Span,
+): string | undefined {
+  if (downloaded) return 'It is in a downloaded module: call another release of that.';
+  if (generated || isGeneratedFile(recorder, file))
+    return 'Terragrunt generates this, so --fix leaves it alone: edit what it is generated from.';
+  const top = repositoryOf(recorder, root);
+  if (top && leadsOutside(recorder, file, top))
+    return 'It is outside the repository, so --fix leaves it alone.';
+  const source = sourceOf(recorder, file, value);
+  const isLiteral = plainValue(source) ?? /^("|<<)(?![^]*[$%]\{)/.test(source);
+  return isLiteral ? undefined : 'It is no plain text, so --fix leaves it alone.';
+}
+
+/** Gives the plan a fix, or else a blocker, for each constraint that refuses its version. */
+export function judgeConstraints(
+  context: Context,
+  plan: FixPlan,
+  requirements: readonly Requirement[],
+  fix = false,
+): void {
+  const { tool, version } = plan;
+  for (const refusal of version ? refusalsOf(requirements, version) : []) {
+    const { written, file, text } = refusal;
+    // A `language` block is reported as a feature.
+    if (!written) continue;
+    const obstacle = obstacleToFixing(context, plan.directory, refusal, written.value);
+    const message = `${text} shuts out ${tool.title} ${version}. ${obstacle ?? '--fix rewrites it.'}`;
+    if (fix && !obstacle) plan.fixes.push({ file, ...written });
+    else plan.findings.push(blocker('version-refused', message, refusal));
   }
+}
+
+/** `versions` holds each root's version after the run, and undefined for a root that takes no part in it. */
+export function fixedConstraint(
+  source: string,
+  constraint: Constraint,
+  versions: (string | undefined)[],
+): string {
+  const targets = newestFirst(versions.filter((version) => version !== undefined)).reverse();
+  const plain = plainValue(source);
+  const reshaped = reshape(plain?.text ?? constraintText(constraint), targets[0]!);
+  const moved = parseConstraint(reshaped)!;
+  const text = versions.includes(undefined)
+    ? constraintText(targets.reduce(widen, constraint))
+    : targets.every((version) => satisfies(version, moved))
+      ? reshaped
+      : constraintText(targets.reduce(widen, moved));
+  // Without quotes, HCL takes only a number, and YAML nothing that starts with one of these.
+  const staysBare = plain?.quote === '' && Number.isNaN(Number(source)) && !/^[>!]/.test(text);
+  const quote = staysBare ? '' : plain?.quote || '"';
+  return quote + text + quote;
+}
+
+/** One edit for each file, however many roots ask for it. */
+export async function fixEdits(context: Context, plans: readonly FixPlan[]): Promise<FileEdit[]> {
+  const { recorder } = context;
+  const byFile = new Map<string, Map<number, { fix: Fix; askers: FixPlan[] }>>();
+  for (const plan of plans) {
+    for (const fix of plan.fixes) {
+      const byValue = remember(byFile, recorder.realpath(fix.file)!, () => new Map());
+      remember(byValue, fix.value.start, () => ({ fix, askers: [] })).askers.push(plan);
+    }
+  }
+  if (byFile.size === 0) return [];
+
+  const around = await rootsAround(context, [context.cwd, ...[...byFile.keys()].map(dirname)]);
+  const readersOf = readersAmong(context, [...new Set([...around, ...plans.map((plan) => plan.directory)])]);
+  const versions = new Map(plans.map((plan) => [`${plan.tool.name} ${plan.directory}`, plan.version]));
+  const versionsAt = (path: string, askers: FixPlan[]): (string | undefined)[] => [
+    ...askers.flatMap(({ version, servesBothEngines }) =>
+      servesBothEngines ? [version, undefined] : [version],
+    ),
+    ...readersOf(path).map((root) => versions.get(`${askers[0]!.tool.name} ${root}`)),
+  ];
+
   return [...byFile].map(([path, byValue]) => {
-    const groups = [...byValue.values()];
-    // The very bytes that were scanned, which the recorder keeps under the name that they were read by.
-    const before = recorder.read(groups[0]![0]!.file, MAX_FILE_BYTES)!;
-    return { path, before, after: replaceInFile(before, groups.map(replacementFor)) };
+    const asked = [...byValue.values()];
+    const { file } = asked[0]!.fix;
+    const replacements = asked.map(({ fix, askers }) => ({
+      ...fix.value,
+      text:
+        'source' in fix
+          ? JSON.stringify(fix.source)
+          : fixedConstraint(sourceOf(recorder, file, fix.value), fix.constraint, versionsAt(path, askers)),
+    }));
+    const before = bytesOf(recorder, file);
+    return { path: editablePath(context, file), before, after: replaceInFile(before, replacements) };
   });
 }

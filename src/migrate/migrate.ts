@@ -6,21 +6,20 @@ import { LOCK_FILE } from '../project/lockfile/engine.js';
 import { configurationFiles } from '../project/module/files.js';
 import { findRoots } from '../project/roots.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
-import type { FileEdit } from '../project/pins/edits.js';
-import { writeShims } from '../shim/setup/write.js';
 import type { Context } from '../base/context.js';
+import { isRegularFile } from '../base/project-files.js';
 import { tofu } from '../tools/index.js';
 import type { Engine, EngineName } from '../tools/index.js';
-import { editsFor } from './fixes.js';
-import { choosePlatforms } from '../providers/hashes.js';
+import { fixEdits } from './fixes.js';
+import { choosePlatforms } from '../providers/platforms.js';
 import { lockEdits, planLock, providerChanges, settleHashes } from './lock-plan.js';
 import type { ProviderChange } from './lock-plan.js';
 import { nextSteps } from './next-steps.js';
 import { providersOf } from './root-code.js';
-import { planRoot } from './root-plan.js';
+import { planRoots } from './root-plan.js';
 import type { RootOptions, RootPlan } from './root-plan.js';
-import { commit, recover } from '../project/journal/transaction.js';
-import { areClear, isError, mergeEdits, tryOut, withoutOverrides } from './move.js';
+import { recover } from '../project/journal/transaction.js';
+import { areClear, carryOut, isError, refuseSpecialFiles, statusOf, withoutOverrides } from './move.js';
 import type { MoveResult } from './move.js';
 
 export type { ProviderChange };
@@ -40,7 +39,6 @@ export type MigrationOptions = LockMigrationOptions & RootOptions;
 
 export interface RootResult {
   root: string;
-  /** `ready`: it would have been migrated, but for a dry run or another root's blocker. */
   status: 'migrated' | 'ready' | 'unchanged' | 'blocked';
   version?: string;
   providers: ProviderChange[];
@@ -59,7 +57,7 @@ async function workingContext(context: Context, options: LockMigrationOptions): 
 }
 
 function requireRoot({ recorder }: Context, directory: string): string {
-  const hasLock = recorder.kind(join(directory, LOCK_FILE)) === 'file';
+  const hasLock = isRegularFile(recorder, join(directory, LOCK_FILE));
   if (
     hasLock ||
     configurationFiles(recorder, directory, dialectOf(tofu)).length > 0 ||
@@ -71,16 +69,13 @@ function requireRoot({ recorder }: Context, directory: string): string {
   });
 }
 
-/** `beforeWriting` may add errors to the plans' findings. */
-async function carryOut(
+async function migratePlanned(
   context: Context,
   plans: RootPlan[],
-  options: LockMigrationOptions,
-  beforeWriting?: (edits: FileEdit[]) => Promise<void>,
+  options: MigrationOptions,
 ): Promise<MigrationResult> {
-  const { engine, directory } = options;
+  const { engine } = options;
   const platforms = choosePlatforms(context, options.platforms);
-  let edits: FileEdit[] = [];
   if (areClear(plans)) {
     const said = await settleHashes(
       context,
@@ -90,32 +85,22 @@ async function carryOut(
     );
     for (const { findings, lock } of plans) findings.push(...(lock ? said.get(lock)! : []));
   }
-  if (areClear(plans)) {
-    const fixed = editsFor(
-      context.recorder,
-      plans.flatMap(({ fixes }) => fixes),
-    );
-    edits = mergeEdits(context, [
-      ...fixed,
-      ...plans.flatMap((plan) => [...lockEdits(plan.lock, engine), ...plan.pinEdits]),
-    ]);
-    await beforeWriting?.(edits);
-  }
-  const ok = areClear(plans);
-  const changed = ok && edits.length > 0;
-  const roots = plans.filter(({ changes }) => changes).map((plan) => plan.directory);
-  const backup =
-    changed && !options.dryRun ? await commit(context, { directory, roots, files: edits }) : undefined;
+  const installs = !options.dryRun && !options.lockOnly;
+  const outcome = await carryOut(context, plans, { ...options, command: 'migrate', installs }, async () => [
+    ...(await fixEdits(context, plans)),
+    ...plans.flatMap((plan) => [...lockEdits(plan.lock, engine), ...plan.pinEdits]),
+  ]);
+  const { ok, backup } = outcome;
 
   const resultOf = (plan: RootPlan): RootResult => ({
     root: plan.directory,
-    status: !areClear([plan]) ? 'blocked' : !plan.changes ? 'unchanged' : backup ? 'migrated' : 'ready',
+    status: statusOf(plan, backup ? ('migrated' as const) : undefined),
     version: plan.version,
     providers: ok ? providerChanges(plan.lock, engine) : [],
     findings: distinctFindings(plan.findings),
     commands: ok && plan.changes ? nextSteps(context, plan, engine, platforms) : [],
   });
-  return { ok, changed, engine: engine.name, roots: plans.map(resultOf), edits: ok ? edits : [], backup };
+  return { ...outcome, engine: engine.name, roots: plans.map(resultOf) };
 }
 
 /** Moves a root, or every root below a directory, to an engine. Blockers are in the result; other failures throw. */
@@ -124,13 +109,7 @@ export async function migrate(outer: Context, options: MigrationOptions): Promis
   const directories = options.recursive
     ? await findRoots(context, options.directory)
     : [requireRoot(context, options.directory)];
-  const plans: RootPlan[] = [];
-  for (const directory of directories) plans.push(await planRoot(context, directory, options));
-  return carryOut(context, plans, options, async (edits) => {
-    const mayInstall = !options.dryRun && !options.lockOnly;
-    await tryOut(context, plans, edits, { ...options, mayInstall });
-    if (mayInstall && areClear(plans)) await writeShims(outer);
-  });
+  return migratePlanned(context, await planRoots(context, directories, options), options);
 }
 
 /** Rewrites one lock file, and neither looks for blockers nor touches a pin. Every failure throws. */
@@ -140,13 +119,14 @@ export async function migrateLockFile(
 ): Promise<MigrationResult> {
   const { engine, directory } = options;
   const context = await workingContext(outer, options);
+  refuseSpecialFiles(context, engine, directory);
   const sources = providersOf(context.recorder, directory, dialectOf(engine));
   const lock = planLock(context, directory, engine, sources);
   const changes = lockEdits(lock, engine).length > 0;
-  const result = await carryOut(
+  const result = await migratePlanned(
     context,
     [{ directory, tool: engine, findings: [], fixes: [], pinEdits: [], sources, lock, changes }],
-    options,
+    { ...options, lockOnly: true },
   );
   const failure = result.roots[0]!.findings.find(isError);
   if (failure) throw new TfxError(failure.code, failure.message, failure);

@@ -1,16 +1,27 @@
 // What `migrate` and `upgrade` share. Each plans every root first; then the edits are tried out, and written as one.
+import { join } from 'node:path';
 import { Cache } from '../base/cache.js';
 import { refreshed } from '../base/context.js';
 import type { Context } from '../base/context.js';
 import { isOffline } from '../config/settings.js';
+import { editablePath, isRegularFile } from '../base/project-files.js';
 import { TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
+import { commit } from '../project/journal/transaction.js';
+import type { MoveCommand } from '../project/journal/backups.js';
+import { LOCK_FILE } from '../project/lockfile/engine.js';
+import { dialectOf } from '../project/module/dialects.js';
+import { rootModule } from '../project/module/root.js';
+import { moduleTree } from '../project/module/tree.js';
 import type { FileEdit } from '../project/pins/edits.js';
 import { candidateFor } from '../resolve/candidates.js';
 import { versionVariable } from '../resolve/request.js';
+import { writeShims } from '../shim/setup/write.js';
 import { installRelease } from '../store/install.js';
 import { findTool, isEngine } from '../tools/index.js';
-import type { Tool } from '../tools/index.js';
+import type { Engine, Tool } from '../tools/index.js';
+import { compareRoot } from './compare.js';
+import type { FixPlan } from './fixes.js';
 import { verifyRoot } from './verify.js';
 
 export interface MoveOptions {
@@ -21,15 +32,13 @@ export interface MoveOptions {
   fix?: boolean;
   force?: boolean;
   verify?: boolean;
+  compare?: boolean;
 }
 
 /** One root's move to a version of a tool. An error among its findings blocks the whole run. */
-export interface RootMove {
-  directory: string;
-  tool: Tool;
-  /** Unknown where only a lock file moves, or where planning failed. */
-  version?: string;
-  findings: Finding[];
+export interface RootMove extends FixPlan {
+  /** What runs there before the move. A migration works it out only for `--compare`. */
+  before?: { engine: Engine; version: string };
   changes: boolean;
 }
 
@@ -47,6 +56,23 @@ export const isError = ({ severity }: Finding): boolean => severity === 'error';
 export const areClear = (moves: readonly RootMove[]): boolean =>
   !moves.some(({ findings }) => findings.some(isError));
 
+/** `--force` passes what planning has found. Where nothing would be written, there is nothing to block. */
+export function excuseBlockers(move: RootMove, { force }: MoveOptions): void {
+  if (force || !move.changes) move.findings = move.findings.map((it) => ({ ...it, severity: 'warning' }));
+}
+
+/** A FIFO or a device would otherwise pass for a file that says nothing. */
+export function refuseSpecialFiles({ recorder }: Context, engine: Engine, root: string): void {
+  const { modules } = moduleTree(recorder, rootModule(recorder, root), dialectOf(engine));
+  const sources = [root, ...modules.map(({ directory }) => directory)].flatMap((directory) =>
+    recorder
+      .list(directory, ['.tf', '.tofu', '.tf.json', '.tofu.json', '.hcl'])
+      .map((name) => join(directory, name)),
+  );
+  for (const path of [join(root, LOCK_FILE), ...sources])
+    if (recorder.kind(path) === 'other') isRegularFile(recorder, path);
+}
+
 /** These commands are about the project's files, so the variables that overrule them are set aside. */
 export function withoutOverrides(context: Context, tools: readonly Tool[]): Context {
   const names = tools.flatMap((tool) => [versionVariable(tool), ...tool.peerVersionVariables]);
@@ -61,10 +87,10 @@ export function withoutOverrides(context: Context, tools: readonly Tool[]): Cont
 }
 
 /** By real path, so that links stay links and a file that roots share is written once. */
-export function mergeEdits({ recorder }: Context, edits: readonly FileEdit[]): FileEdit[] {
+function mergeEdits(context: Context, edits: readonly FileEdit[]): FileEdit[] {
   const byPath = new Map<string, FileEdit>();
-  for (const edit of edits) {
-    const path = recorder.realpath(edit.path) ?? edit.path;
+  for (const edit of new Set(edits)) {
+    const path = editablePath(context, edit.path);
     if (byPath.get(path)?.after.equals(edit.after) === false) {
       throw new TfxError('shared-file', 'Roots that share this file need different things of it.', {
         file: path,
@@ -100,22 +126,75 @@ function binaryOf(
   });
 }
 
-/** Installs each target, and has it judge the edits where that is asked for. Adds to the moves' findings. */
-export async function tryOut(
+async function requireBinary(
   context: Context,
-  moves: readonly RootMove[],
+  { engine, version }: { engine: Engine; version?: string },
+  { compare }: MoveOptions,
+  mayInstall: boolean,
+): Promise<{ engine: Engine; version: string; binary: string }> {
+  const binary = version && (await binaryOf(context, engine, version, mayInstall));
+  if (binary) return { engine, version, binary };
+  const message = `${compare ? '--compare' : '--verify'} needs ${engine.title}${version ? ` ${version}` : ''}, and this run installs nothing.`;
+  throw new TfxError('not-installed', message, {
+    hint: `Run \`tfx install ${engine.name} ${version ?? 'latest'}\` first, and name that version here.`,
+  });
+}
+
+/** Installs a root's target, and has it judge the edits where that is asked for. Adds to the move's findings. */
+async function tryOut(
+  context: Context,
+  move: RootMove,
   edits: FileEdit[],
-  { verify, mayInstall }: MoveOptions & { mayInstall: boolean },
+  options: MoveOptions & Effects,
 ): Promise<void> {
-  for (const { directory, tool, version, findings } of moves.filter(({ changes }) => changes || verify)) {
-    const binary = version && (await binaryOf(context, tool, version, mayInstall));
-    if (!verify || !isEngine(tool)) continue;
-    if (!binary) {
-      const message = `--verify needs ${tool.title}${version ? ` ${version}` : ''}, and this run installs nothing.`;
-      throw new TfxError('not-installed', message, {
-        hint: `Run \`tfx install ${tool.name} ${version ?? 'latest'}\` first, and name that version here.`,
-      });
-    }
-    findings.push(...(await verifyRoot(context, { directory, engine: tool, version, binary, edits })));
+  const { directory, tool, version, before, changes, findings } = move;
+  const mayInstall = options.installs || options.compare === true;
+  const compares = options.compare && changes && before;
+  if (!isEngine(tool) || !(options.verify || compares)) {
+    if (changes && version) await binaryOf(context, tool, version, options.installs);
+    return;
   }
+  const after = await requireBinary(context, { engine: tool, version }, options, mayInstall);
+  if (options.verify) findings.push(...(await verifyRoot(context, { directory, ...after, edits })));
+  if (!compares || !areClear([move])) return;
+  const old = await requireBinary(context, before, options, mayInstall);
+  findings.push(...(await compareRoot(context, { directory, before: old, after, edits })));
+}
+
+export interface Effects {
+  command: MoveCommand;
+  /** Whether the targets are installed and their shims written, even where no engine has to run. */
+  installs: boolean;
+}
+
+/** Tries out the edits that `planEdits` gives, and writes all of them or none. */
+export async function carryOut(
+  context: Context,
+  moves: RootMove[],
+  options: MoveOptions & Effects,
+  planEdits: () => Promise<FileEdit[]>,
+): Promise<Omit<MoveResult<never>, 'roots'>> {
+  const blocked = { ok: false, changed: false, edits: [] };
+  if (!areClear(moves)) return blocked;
+  const edits = mergeEdits(context, await planEdits());
+  for (const move of moves) await tryOut(context, move, edits, options);
+  if (!areClear(moves)) return blocked;
+  if (options.installs) await writeShims(context);
+  const changed = edits.length > 0;
+  if (!changed || options.dryRun) return { ok: true, changed, edits };
+
+  const { command, directory } = options;
+  const moving = moves.filter(({ changes }) => changes);
+  const roots = [...new Set(moving.map((move) => move.directory))];
+  const movesEngine = moving.some(({ tool }) => isEngine(tool));
+  const backup = await commit(context, { command, movesEngine, directory, roots, files: edits });
+  return { ok: true, changed, edits, backup };
+}
+
+/** `ready`: it would have moved, but for a dry run or another root's blocker. */
+export function statusOf<Done>(
+  move: RootMove,
+  done: Done | undefined,
+): Done | 'ready' | 'unchanged' | 'blocked' {
+  return !areClear([move]) ? 'blocked' : !move.changes ? 'unchanged' : (done ?? 'ready');
 }

@@ -5,10 +5,8 @@ import type { Finding } from '../errors.js';
 import { dialectOf } from '../project/module/dialects.js';
 import { LOCK_FILE, lockedEngine } from '../project/lockfile/engine.js';
 import { readRequirements } from '../project/module/requirements.js';
-import type { Requirement } from '../tools/written-constraint.js';
-import { constraintsOn, refusalsOf } from '../resolve/constraints.js';
+import { constraintsOn } from '../resolve/constraints.js';
 import { chooseEngine } from '../resolve/engine.js';
-import { planPin } from '../project/pins/edits.js';
 import type { FileEdit } from '../project/pins/edits.js';
 import { policyFindings } from '../resolve/policies.js';
 import type { Context } from '../base/context.js';
@@ -16,15 +14,19 @@ import { otherEngine } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
 import { ANY_STABLE } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
-import type { Fix } from './fixes.js';
+import { judgeConstraints, obstacleToFixing } from './fixes.js';
 import type { Source } from './lock-moves.js';
 import { lockEdits, planLock } from './lock-plan.js';
 import type { LockPlan } from './lock-plan.js';
+import { excuseBlockers, refuseSpecialFiles } from './move.js';
 import type { MoveOptions, RootMove } from './move.js';
 import { acrossCode, providersOf } from './root-code.js';
-import { blocker, missingFeatures, findFeatureUses } from './compat/feature-uses.js';
+import { missingFeatures, findFeatureUses } from './compat/feature-uses.js';
 import { chooseVersion, standingPin, stateWarnings } from './target-version.js';
-import { isWithin } from '../project/journal/transaction.js';
+import { isWithin } from '../base/directories.js';
+import { resolveTool } from '../install/resolve.js';
+import { unitEngine } from '../resolve/needs.js';
+import { pinPlanner } from './pin-places.js';
 
 export interface RootOptions extends MoveOptions {
   engine: Engine;
@@ -33,36 +35,21 @@ export interface RootOptions extends MoveOptions {
 }
 
 export interface RootPlan extends RootMove {
-  fixes: Fix[];
+  /** It is to be pinned to its version, unless it is already. */
+  wantsPin?: boolean;
   pinEdits: FileEdit[];
   /** The providers' sources, as they are once fixed. */
   sources: Source[];
   lock?: LockPlan;
 }
 
-function judgeRefusal(
-  plan: RootPlan,
-  refusal: Requirement,
-  { engine, fix }: RootOptions,
-  version: string,
-): void {
-  const { written, downloaded, file, text } = refusal;
-  // A `language` block is reported as a feature.
-  if (!written) return;
-  if (fix && !downloaded) return void plan.fixes.push({ file, ...written, admit: version });
-  const remedy = downloaded
-    ? 'It is in a downloaded module: call a release that allows more.'
-    : '--fix widens it.';
-  plan.findings.push(
-    blocker('version-refused', `${text} shuts out ${engine.title} ${version}. ${remedy}`, refusal),
-  );
-}
-
-function judgeSources({ recorder }: Context, plan: RootPlan, { engine, fix, directory }: RootOptions): void {
+function judgeSources(context: Context, plan: RootPlan, { engine, fix, directory }: RootOptions): void {
+  const { recorder } = context;
   const oldHost = otherEngine(engine).registryHost;
   plan.sources = providersOf(recorder, plan.directory, dialectOf(engine, plan.version)).map((use) => {
     if (use.host !== oldHost) return use;
-    if (fix && !use.downloaded) {
+    const obstacle = obstacleToFixing(context, plan.directory, use, use.source!.value);
+    if (fix && !obstacle) {
       plan.fixes.push({
         file: use.file,
         value: use.source!.value,
@@ -74,7 +61,7 @@ function judgeSources({ recorder }: Context, plan: RootPlan, { engine, fix, dire
       }
       return { name: use.name };
     }
-    const remedy = use.downloaded ? 'It is in a downloaded module.' : '--fix removes the host.';
+    const remedy = obstacle ?? '--fix removes the host.';
     const message = `This source names ${oldHost}, so ${engine.title} will still fetch ${use.name} from there, and its lock entry stays. ${remedy}`;
     plan.findings.push(warning('source-names-host', message, use));
     return use;
@@ -89,9 +76,24 @@ function unswitchedEngine(context: Context, directory: string, target: Engine): 
   return [warning('engine-not-switched', message, { file: join(directory, LOCK_FILE) })];
 }
 
+/** What `--compare` sets against the target: the other engine, if anything in the root still speaks for it. */
+async function runningBefore(
+  context: Context,
+  directory: string,
+  target: Engine,
+): Promise<RootMove['before']> {
+  const engines = [
+    lockedEngine(context.recorder, directory),
+    unitEngine(context, directory) ?? chooseEngine(context, directory, false).engine,
+  ];
+  const engine = engines.includes(otherEngine(target)) ? otherEngine(target) : target;
+  return { engine, version: (await resolveTool(context, engine, directory)).version };
+}
+
 async function fillPlan(context: Context, plan: RootPlan, options: RootOptions): Promise<void> {
   const { engine, lockOnly } = options;
   const { directory } = plan;
+  refuseSpecialFiles(context, engine, directory);
   const usage = findFeatureUses(context, directory, engine);
   const warnings: Finding[] = [];
   const requirements = acrossCode(context.recorder, directory, (top) => {
@@ -122,39 +124,60 @@ async function fillPlan(context: Context, plan: RootPlan, options: RootOptions):
   plan.version = version;
   plan.findings = plan.findings.concat(missingFeatures(usage, engine, version));
   if (version) {
-    for (const refusal of refusalsOf(requirements, version)) judgeRefusal(plan, refusal, options, version);
+    judgeConstraints(context, plan, requirements, options.fix);
     plan.findings.push(...policyFindings(context, engine, version, directory));
     if (!hasArrived) plan.findings.push(...stateWarnings(engine, version, directory));
-    if (!lockOnly && !standing) plan.pinEdits = planPin(context, engine, version, directory);
+    plan.wantsPin = !lockOnly && !standing;
   }
   judgeSources(context, plan, options);
   plan.lock = planLock(context, directory, engine, plan.sources);
+}
+
+/** The rest, once it is known where the root's pin goes. */
+async function finishPlan(context: Context, plan: RootPlan, options: RootOptions): Promise<void> {
+  const { engine, lockOnly } = options;
+  const { directory } = plan;
   plan.changes = plan.fixes.length + plan.pinEdits.length + lockEdits(plan.lock, engine).length > 0;
   if (plan.changes && !plan.lock && plan.sources.length > 0) {
     const message = `This root has no lock file, so \`${engine.name} init\` will take the newest providers that it allows.`;
     plan.findings.push(warning('no-lock-file', message, { file: directory }));
   }
   if (plan.changes && lockOnly) plan.findings.push(...unswitchedEngine(context, directory, engine));
-  // Where nothing would be written, there is nothing to block.
-  if (options.force || !plan.changes)
-    plan.findings = plan.findings.map((it) => ({ ...it, severity: 'warning' }));
+  if (plan.changes && options.compare) plan.before = await runningBefore(context, directory, engine);
+  excuseBlockers(plan, options);
 }
 
-/** A failure is among the findings, so that one run can report on every root. */
-export async function planRoot(context: Context, directory: string, options: RootOptions): Promise<RootPlan> {
-  const plan: RootPlan = {
-    directory,
-    tool: options.engine,
-    findings: [],
-    fixes: [],
-    pinEdits: [],
-    sources: [],
-    changes: false,
+/** A failure is among its root's findings, so that one run can report on every root. */
+export async function planRoots(
+  context: Context,
+  directories: string[],
+  options: RootOptions,
+): Promise<RootPlan[]> {
+  const plans = directories.map((directory): RootPlan => {
+    return {
+      directory,
+      tool: options.engine,
+      findings: [],
+      fixes: [],
+      pinEdits: [],
+      sources: [],
+      changes: false,
+    };
+  });
+  const sound = new Set(plans);
+  const forEachSound = async (step: (plan: RootPlan) => Promise<void>): Promise<void> => {
+    for (const plan of sound) {
+      await step(plan).catch((error: unknown) => {
+        plan.findings.push(findingFrom(error, 'error'));
+        sound.delete(plan);
+      });
+    }
   };
-  try {
-    await fillPlan(context, plan, options);
-  } catch (error) {
-    plan.findings.push(findingFrom(error, 'error'));
-  }
-  return plan;
+  await forEachSound((plan) => fillPlan(context, plan, options));
+  const pinEditsOf = pinPlanner(context, [...sound], options);
+  await forEachSound(async (plan) => {
+    plan.pinEdits = pinEditsOf(plan);
+    await finishPlan(context, plan, options);
+  });
+  return plans;
 }

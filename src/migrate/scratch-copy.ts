@@ -1,13 +1,13 @@
 // A scratch copy of a root with the planned edits made, so that an engine can be run before anything is written.
 import { copyFileSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { directoriesUpFrom, isRepositoryTop } from '../base/directories.js';
+import { directoriesUpFrom, isWithin } from '../base/directories.js';
 import type { Recorder } from '../base/recorder.js';
 import type { FileChange } from '../project/journal/backups.js';
-import { isWithin } from '../project/journal/transaction.js';
 import { dialectsOf } from '../project/module/dialects.js';
 import { moduleTree } from '../project/module/tree.js';
 import type { Engine } from '../tools/index.js';
+import { topAbove } from './neighbours.js';
 
 export interface ScratchCopy {
   /** The root to copy. */
@@ -20,14 +20,6 @@ export interface ScratchCopy {
 
 /** What `init` and `apply` leave in a root. */
 const LEFT_OUT = /^(\.terraform|terraform\.tfstate.*)$/;
-
-/** Modules reach each other and their files by relative paths, so the copy starts above them all. */
-function topOf(recorder: Recorder, root: string, modules: readonly string[]): string {
-  const candidates = directoriesUpFrom(root).filter((directory) =>
-    modules.every((module) => isWithin(module, directory)),
-  );
-  return candidates.find((directory) => isRepositoryTop(recorder, directory)) ?? candidates[0] ?? root;
-}
 
 function localModules(recorder: Recorder, { directory, engine }: ScratchCopy): string[] {
   const modules = dialectsOf(engine).flatMap((dialect) => moduleTree(recorder, directory, dialect).modules);
@@ -42,7 +34,8 @@ export function copyRoot(recorder: Recorder, destination: string, copy: ScratchC
   const root = copy.directory;
   const modules = localModules(recorder, copy);
   const edited = new Map(copy.edits.map(({ path, after }) => [path, after]));
-  const top = topOf(recorder, root, modules);
+  // Modules reach each other and their files by relative paths, so the copy starts above them all.
+  const top = topAbove(recorder, [root, ...modules]);
   const placeOf = (path: string): string => join(destination, relative(top, path));
   const directories = new Set(
     modules.flatMap(directoriesUpFrom).filter((directory) => isWithin(directory, top)),

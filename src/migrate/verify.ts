@@ -60,7 +60,7 @@ export async function verifyRoot(
     for (const args of [init, ['validate']]) {
       const { complaint } = await run(binary, [...args, '-no-color'], { cwd, env });
       if (complaint === undefined) continue;
-      const message = `\`${engine.name} ${args.join(' ')}\` fails on the migrated files:\n${complaint}`;
+      const message = `\`${engine.name} ${args.join(' ')}\` fails on the files as they would be:\n${complaint}`;
       return [blocker('verify-failed', message, { file: directory })];
     }
     return [];

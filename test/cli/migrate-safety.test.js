@@ -157,6 +157,37 @@ test('a file that is saved while tfx works is not overwritten', async (t) => {
   assert.equal(box.read(LOCK), edited);
 });
 
+test('--undo says what to run on a state that OpenTofu has written', async (t) => {
+  const box = await migrationSandbox(t);
+  succeeded(await box.migrate(...QUICK));
+  const { stdout, stderr } = succeeded(await box.migrate('--undo', '--json'));
+  assert.match(
+    stderr,
+    /state that was written since the migration is not undone[^]*terraform state replace-provider/,
+  );
+  assert.deepEqual(
+    JSON.parse(stdout).roots[0].commands[0].match(/registry\.opentofu.*/g),
+    ['acme/dns', 'hashicorp/null'].map(
+      (name) => `registry.opentofu.org/${name} registry.terraform.io/${name}`,
+    ),
+  );
+});
+
+test('a FIFO in the place of any file is refused by name', async (t) => {
+  const box = await migrationSandbox(t);
+  const refuses = async (name, ...args) => {
+    rmSync(box.path(name), { force: true });
+    succeeded(await box.run('mkfifo', [name]));
+    assert.ok(failed(await box.migrate(...args), /This is a FIFO/).stderr.includes(`error: ${name}: `));
+    rmSync(box.path(name));
+  };
+  succeeded(await box.migrate(...QUICK));
+  await refuses('.opentofu-version', '--undo', '--force');
+  await refuses('.opentofu-version', ...QUICK);
+  await refuses('more.tf', ...QUICK, '--force');
+  await refuses(LOCK, ...QUICK, '--verify');
+});
+
 test('a failed install changes no file', async (t) => {
   const box = await migrationSandbox(t);
   const original = snapshot(box);

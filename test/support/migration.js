@@ -59,8 +59,8 @@ export function snapshot({ project }) {
   );
 }
 
-/** Runs `tfx migrate` so that `fault`, a statement, comes just before its nth rename into the project or of its backup. */
-export function withFault(box, nth, fault, args) {
+/** Runs `tfx migrate`, or another command, so that `fault`, a statement, comes just before its nth rename into the project or of its backup. */
+export function withFault(box, nth, fault, args, command = 'migrate') {
   const preload = `${box.root}/fault.cjs`;
   writeFileSync(
     preload,
@@ -73,7 +73,7 @@ export function withFault(box, nth, fault, args) {
       renameSync(from, to);
     };`,
   );
-  return box.run(process.execPath, ['--require', preload, cli, 'migrate', ...args]);
+  return box.run(process.execPath, ['--require', preload, cli, command, ...args]);
 }
 
 export const signal = (name) => `process.kill(process.pid, '${name}')`;

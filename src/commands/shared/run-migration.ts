@@ -1,105 +1,107 @@
-import { distinctFindings, TfxError } from '../../errors.js';
-import type { Finding } from '../../errors.js';
-import { migrate } from '../../migrate/migrate.js';
-import { undoMigration } from '../../project/journal/undo.js';
-import { findingData } from '../../resolve/describe.js';
-import { describeProblem, displayPath } from '../../base/reporter.js';
+import { displayPath } from '../../base/reporter.js';
 import { printable } from '../../base/text.js';
+import { migrate } from '../../migrate/migrate.js';
+import type { MigrationResult, ProviderChange, RootResult } from '../../migrate/migrate.js';
 import type { Engine } from '../../tools/index.js';
 import type { Spec } from '../../version/spec.js';
-import type { Invocation } from './command.js';
-import { diffOf } from '../../project/journal/diff.js';
-import { describeMigration } from './migration-report.js';
+import { groupRows } from './grouped-findings.js';
+import { refuseSystem, reportMove } from './run-move.js';
+import type { MoveFlags, Printer } from './run-move.js';
+import { table } from './table.js';
 
-export interface Flags {
-  recursive?: boolean;
-  dryRun?: boolean;
-  fix?: boolean;
-  force?: boolean;
-  verify?: boolean;
+export interface MigrationFlags extends MoveFlags {
   platform?: string[];
   offline?: boolean;
   keepHashes?: boolean;
   lockOnly?: boolean;
-  detailedExitcode?: boolean;
 }
 
-export interface Request extends Flags {
+interface Request extends MigrationFlags {
   engine: Engine;
   spec?: Spec;
 }
 
-type Printer = Omit<Invocation<unknown>, 'args' | 'options'>;
+const MAX_ROOTS_WITH_STEPS = 10;
 
-const MAX_LISTED = 50;
-const FORCEABLE = [
-  'feature-missing',
-  'version-refused',
-  'removed-without-lifecycle',
-  'cloud-without-hostname',
-];
+function providerRow({ from, version, action, hashes }: ProviderChange): string[] {
+  const note = { moved: 'moved', copied: 'copied', merged: 'merged with its twin', kept: 'left on its host' }[
+    action
+  ];
+  return [`  ${from.slice(from.indexOf('/') + 1)}`, version, `${note}, hashes ${hashes}`];
+}
 
-function blockedError(errors: Finding[], cwd: string): TfxError {
-  const canForce = errors.every(({ code }) => FORCEABLE.includes(code));
-  const hint = `Nothing was written.${canForce ? ' `tfx migrate --force` goes on regardless.' : ''}`;
-  if (errors.length === 1) return new TfxError(errors[0]!.code, errors[0]!.message, { ...errors[0], hint });
-  const lines = errors.slice(0, MAX_LISTED).map((error) => `\n    ${describeProblem(error, cwd)}`);
-  if (errors.length > MAX_LISTED)
-    lines.push(`\n    and ${errors.length - MAX_LISTED} more, which --json lists`);
-  return new TfxError('migration-blocked', `${errors.length} things block the migration:${lines.join('')}`, {
-    hint,
+function rootTable(roots: RootResult[], engine: Engine, cwd: string): string[] {
+  const row = ({ root, version = '-', providers, status }: RootResult): string[] => [
+    printable(displayPath(root, cwd)),
+    version,
+    String(providers.filter(({ action }) => action !== 'kept').length),
+    status,
+  ];
+  return table([
+    ['ROOT', engine.title.toUpperCase(), 'PROVIDERS MOVED', 'STATUS'],
+    ...groupRows(roots.map(row)),
+  ]);
+}
+
+const editsState = ({ commands }: RootResult): boolean =>
+  commands.some((command) => command.includes(' state replace-provider '));
+
+/** Commands that edit a state differ from root to root, and a later run cannot give them again, so all are shown. */
+function groupedCommands(roots: RootResult[]): string[] {
+  const plain = roots.filter((root) => root.commands.length > 0 && !editsState(root));
+  if (plain.length <= MAX_ROOTS_WITH_STEPS) return roots.flatMap((root) => root.commands);
+  const examples = [...new Set(plain.map(({ commands }) => commands.length))].flatMap((length) => {
+    const [first, ...others] = plain.filter(({ commands }) => commands.length === length);
+    return [
+      ...first!.commands,
+      ...(others.length > 0 ? [`# and likewise in ${others.length} more roots`] : []),
+    ];
   });
+  return [...roots.filter(editsState).flatMap((root) => root.commands), ...examples];
+}
+
+function stepLines(roots: RootResult[], dryRun: boolean): string[] {
+  const commands = groupedCommands(roots);
+  if (commands.length === 0) return [];
+  const notes = roots.some(editsState)
+    ? [
+        ...(dryRun ? ['Afterwards:'] : []),
+        'The state still names the old registry. Where the backend is initialised, run these in order,',
+        'and before `init`, repeat the `state` part in each workspace:',
+      ]
+    : [dryRun ? 'Afterwards, run:' : 'Next, run:'];
+  return [
+    ...notes,
+    ...commands.flatMap((command) => command.split('\n')).map((line) => `  ${printable(line)}`),
+  ];
+}
+
+function describeMigration(
+  { ok, changed, roots, edits }: MigrationResult,
+  request: Request,
+  cwd: string,
+): string[][] {
+  const { engine, recursive, dryRun = false, lockOnly } = request;
+  if (recursive) return [stepLines(roots, dryRun), rootTable(roots, engine, cwd)];
+  if (!ok) return [];
+  const { version, providers } = roots[0]!;
+  const target = lockOnly ? engine.title : `${engine.title} ${version}`;
+  if (!changed) return [[`Nothing to change for ${target}.`]];
+  const files = printable(edits.map(({ path }) => displayPath(path, cwd)).join(', '));
+  const headline = `${dryRun ? 'Would migrate' : 'Migrated'} to ${target}: ${files}`;
+  return [[headline, ...table(providers.map(providerRow))], stepLines(roots, dryRun)];
 }
 
 /** Migrates the working directory and reports on it. Returns the exit status. */
-export async function runMigration({ context, output, colors }: Printer, request: Request): Promise<number> {
-  const { cwd, report } = context;
-  const { dryRun = false } = request;
-  if (request.spec?.kind === 'system') {
-    throw new TfxError('invalid-spec', 'A migration needs a version to check the module against.', {
-      hint: 'Name one in place of "system".',
-    });
-  }
-  const result = await migrate(context, { ...request, directory: cwd, platforms: request.platform });
-  const findings = distinctFindings(result.roots.flatMap((root) => root.findings));
-  for (const finding of findings) if (finding.severity === 'warning') report.warn(finding);
-
-  const { ok, changed, engine, edits, backup = null } = result;
-  const diff = dryRun ? diffOf(edits, cwd) : undefined;
-  const roots = result.roots.map((it) => ({
-    ...it,
-    version: it.version ?? null,
-    findings: it.findings.map(findingData),
-  }));
-  const data = { ok, changed, dryRun, engine, roots, files: edits.map(({ path }) => path), backup, diff };
-  output(data, () => describeMigration(result, request, { cwd, colors, diff }));
-  if (!result.ok)
-    throw blockedError(
-      findings.filter(({ severity }) => severity === 'error'),
-      cwd,
-    );
-  if (result.backup) report.notice('`tfx migrate --undo` restores the files.');
-  return result.changed && request.detailedExitcode ? 2 : 0;
-}
-
-export async function runUndo({ context, output }: Printer, flags: Flags): Promise<number> {
-  const { cwd } = context;
-  const { dryRun = false } = flags;
-  const { roots, changes } = await undoMigration(context, { ...flags, directory: cwd });
-  const changed = changes.length > 0;
-  const diff = dryRun ? diffOf(changes, cwd) : undefined;
-  const data = {
-    ...{ ok: true, changed, dryRun, diff },
-    roots: roots.map((root) => ({ root, status: dryRun ? 'ready' : 'restored' })),
-    files: changes.map(({ path }) => path),
-  };
-  output(data, () => {
-    if (!changed) return ['The files are already as they were.'];
-    return diff
-      ? [diff.trimEnd()]
-      : changes.map(({ path, after }) =>
-          printable(`${after ? 'Restored' : 'Removed'} ${displayPath(path, cwd)}`),
-        );
+export async function runMigration(printer: Printer, request: Request): Promise<number> {
+  const { cwd } = printer.context;
+  refuseSystem(request.spec, 'migrate');
+  const result = await migrate(printer.context, { ...request, directory: cwd, platforms: request.platform });
+  const sections = (): string[][] => describeMigration(result, request, cwd);
+  return reportMove(printer, request, {
+    command: 'migrate',
+    result,
+    data: { engine: result.engine },
+    sections,
   });
-  return changed && flags.detailedExitcode ? 2 : 0;
 }

@@ -13,7 +13,16 @@ export interface FileChange {
   after?: Buffer;
 }
 
+export type MoveCommand = 'migrate' | 'upgrade';
+
+/** What messages call one run of each command. */
+export const MOVE_NOUNS = { migrate: 'migration', upgrade: 'upgrade', lock: 'update of lock files' };
+
 export interface Backup {
+  /** Each command undoes only its own. */
+  command: MoveCommand | 'lock';
+  /** An engine or its version changed, so a state may have too. */
+  movesEngine: boolean;
   /** Its path, without the ending that tells the state. */
   stem: string;
   /** Where the command ran. */
@@ -27,6 +36,9 @@ export type BackupState = 'pending' | 'applied' | 'undone';
 
 interface Stored {
   format: number;
+  /** Without these two, it is a migration's. */
+  command?: Backup['command'];
+  movesEngine?: boolean;
   folder: string;
   roots: string[];
   files: { path: string; before: string | null; after: string | null }[];
@@ -63,7 +75,8 @@ export async function saveBackup(backup: Backup, state: BackupState): Promise<vo
     before: encode(before),
     after: encode(after),
   }));
-  const stored: Stored = { format: 1, folder: backup.directory, roots: backup.roots, files };
+  const { command, movesEngine, directory: folder, roots } = backup;
+  const stored: Stored = { format: 1, command, movesEngine, folder, roots, files };
   await writeAtomically(backupPath(backup, state), `${JSON.stringify(stored, undefined, 2)}\n`, 0o600);
 }
 
@@ -72,15 +85,27 @@ function loadBackup(file: string): Backup {
     text === null ? undefined : Buffer.from(text, 'base64');
   let reason = 'it is damaged';
   try {
-    const { format, folder: directory, roots, files } = JSON.parse(readFileSync(file, 'utf8')) as Stored;
+    const stored = JSON.parse(readFileSync(file, 'utf8')) as Stored;
+    const { format, command = 'migrate', movesEngine = true, folder: directory, roots, files } = stored;
     if (format > 1) reason = 'a newer tfx wrote it';
-    if (format === 1 && [directory, ...roots, ...files.map(({ path }) => path)].every(isAbsolute)) {
+    if (
+      format === 1 &&
+      command in MOVE_NOUNS &&
+      [directory, ...roots, ...files.map(({ path }) => path)].every(isAbsolute)
+    ) {
       const changes = files.map(({ path, before, after }) => ({
         path,
         before: decode(before),
         after: decode(after),
       }));
-      return { stem: file.replace(/\.\w+\.json$/, ''), directory, roots, files: changes };
+      return {
+        stem: file.replace(/\.\w+\.json$/, ''),
+        command,
+        movesEngine,
+        directory,
+        roots,
+        files: changes,
+      };
     }
   } catch (error) {
     if (errorCode(error) === 'EACCES') throw fileError('read', file, error);

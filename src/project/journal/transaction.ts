@@ -12,13 +12,15 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, dirname, join, sep } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { errorCode, fileError, TfxError, warning } from '../../errors.js';
 import { LOCK_FILE } from '../lockfile/engine.js';
-import { withLock } from '../../base/lock.js';
+import { isWithin } from '../../base/directories.js';
+import { exclusively } from '../../base/lock.js';
+import { editablePath } from '../../base/project-files.js';
 import type { Context } from '../../base/context.js';
 import { makeDirectory } from '../../base/write-file.js';
-import { backupDirectory, backupPath, listBackups, newBackup, saveBackup } from './backups.js';
+import { backupDirectory, backupPath, listBackups, MOVE_NOUNS, newBackup, saveBackup } from './backups.js';
 import type { Backup, BackupState, FileChange } from './backups.js';
 import { INTERRUPTION_MARK, marked } from '../lockfile/parse.js';
 import { deferringSignals } from './signals.js';
@@ -46,10 +48,6 @@ export function contentOf(path: string): Buffer | undefined {
 
 export function isSame(a: Buffer | undefined, b: Buffer | undefined): boolean {
   return a && b ? a.equals(b) : a === b;
-}
-
-export function isWithin(path: string, directory: string): boolean {
-  return path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
 }
 
 function stage(path: string, staged: string, bytes: Buffer): void {
@@ -130,17 +128,19 @@ export function rollBack(backup: Backup): string[] {
 }
 
 /** One writer at a time, so that a pending backup is never that of a live process. */
-export async function exclusively<T>(context: Context, work: () => Promise<T> | T): Promise<T> {
-  const waiting = {
-    isDone: () => false,
-    onLongWait: () => context.report.notice('Waiting for another migration'),
-  };
-  return (await withLock(join(backupDirectory(context), 'lock'), waiting, async () => work()))!;
+export function withJournal<T>(context: Context, work: () => Promise<T> | T): Promise<T> {
+  const onLongWait = (): void => context.report.notice('Waiting for another migration or upgrade');
+  return exclusively(join(backupDirectory(context), 'lock'), work, onLongWait);
+}
+
+/** A FIFO, or a link out of the project, may have taken a file's place since it was last looked at. */
+export function requireEditable(context: Context, { files }: Pick<Backup, 'files'>): void {
+  for (const { path } of files) editablePath(context, path);
 }
 
 function rollBackInterrupted({ report }: Context, backup: Backup): void {
   const edited = rollBack(backup);
-  const message = `This file was edited after a migration was interrupted, so it was not rolled back. What it held before is in ${backupPath(backup, 'undone')}.`;
+  const message = `This file was edited after the ${MOVE_NOUNS[backup.command]} was interrupted, so it was not rolled back. What it held before is in ${backupPath(backup, 'undone')}.`;
   for (const file of edited) report.warn(warning('edited-since', message, { file }));
 }
 
@@ -154,12 +154,14 @@ export async function recover(context: Context, directory: string, dryRun = fals
     backups.map((backup) => ({ ...backup, files: writtenFiles(backup) }));
   const found = pending();
   if (found.length === 0) return [];
+  for (const backup of found) requireEditable(context, backup);
+  const noun = MOVE_NOUNS[found[0]!.command];
   if (dryRun) {
-    const message = 'An earlier migration was interrupted. Without --dry-run, that is put right first.';
+    const message = `An earlier ${noun} was interrupted. Without --dry-run, that is put right first.`;
     context.report.warn(warning('migration-interrupted', message));
     return toPutBack(found);
   }
-  return exclusively(context, async () => {
+  return withJournal(context, async () => {
     const backups = pending();
     if (backups.every(isComplete)) {
       for (const backup of backups) {
@@ -170,24 +172,33 @@ export async function recover(context: Context, directory: string, dryRun = fals
     }
     const putBack = toPutBack(backups);
     await deferringSignals(() => backups.forEach((backup) => rollBackInterrupted(context, backup)));
-    context.report.notice('Rolled back a migration that was interrupted.');
+    context.report.notice(`Rolled back the ${noun} that was interrupted.`);
     return putBack;
   });
 }
 
+export function changedMeanwhile(file: string): TfxError {
+  const hint = 'Nothing was written. Run the command again.';
+  return new TfxError('file-changed', 'This file changed while tfx was working.', { file, hint });
+}
+
 /** Writes all of the files or none. Returns the path of the backup. */
-export function commit(context: Context, contents: Omit<Backup, 'stem'>): Promise<string> {
-  return exclusively(context, async () => {
+export function commit(
+  context: Context,
+  contents: Pick<Backup, 'directory' | 'roots' | 'files'> & Partial<Backup>,
+): Promise<string> {
+  return withJournal(context, async () => {
+    requireEditable(context, contents);
     const stale = contents.files.find(({ path, before }) => !isSame(contentOf(path), before));
-    if (stale) {
-      const details = { file: stale.path, hint: 'Nothing was written. Run the command again.' };
-      throw new TfxError('file-changed', 'This file changed while tfx was working.', details);
-    }
-    const backup = newBackup(context, contents);
-    await saveBackup(backup, 'pending');
-    await deferringSignals(() => {
+    if (stale) throw changedMeanwhile(stale.path);
+    const backup = newBackup(context, { command: 'lock', movesEngine: false, ...contents });
+    await deferringSignals(async (received) => {
+      await saveBackup(backup, 'pending');
       try {
         replaceFiles(backup, backup.files, 'after');
+        // Whoever presses Ctrl-C wants the files as they were.
+        if ((await received()) === 'SIGINT')
+          throw new TfxError('interrupted', 'Interrupted. Nothing was written.');
         moveBackup(backup, 'pending', 'applied');
       } catch (error) {
         rollBack(backup);

@@ -1,15 +1,25 @@
 import { TfxError } from '../../errors.js';
 import type { Context } from '../../base/context.js';
+import { isWithin } from '../../base/directories.js';
 import { displayPath } from '../../base/reporter.js';
 import { shellQuote } from '../../base/shell-quote.js';
-import { backupPath, listBackups, saveBackup } from './backups.js';
-import type { Backup, FileChange } from './backups.js';
+import { backupPath, listBackups, MOVE_NOUNS, saveBackup } from './backups.js';
+import type { Backup, FileChange, MoveCommand } from './backups.js';
 import { deferringSignals } from './signals.js';
-import { contentOf, exclusively, isSame, isWithin, moveBackup, recover, rollBack } from './transaction.js';
+import {
+  contentOf,
+  isSame,
+  moveBackup,
+  recover,
+  requireEditable,
+  rollBack,
+  withJournal,
+} from './transaction.js';
 
 export interface UndoOptions {
+  command: MoveCommand;
   directory: string;
-  /** Where the directory has no migration of its own, undo the last one of each directory below it. */
+  /** Where the directory has no move of its own, undo the last one of each directory below it. */
   recursive?: boolean;
   /** Overwrite later edits. */
   force?: boolean;
@@ -20,22 +30,30 @@ export interface UndoResult {
   roots: string[];
   /** From what each file held to what it holds now. */
   changes: FileChange[];
+  /** The roots in which another engine, or another version of it, may have written a state. */
+  engineRoots: string[];
 }
 
-function backupsToUndo(context: Context, { directory, recursive }: UndoOptions): Backup[] {
-  const all = listBackups(context, 'applied', directory);
+function backupsToUndo(context: Context, { command, directory, recursive }: UndoOptions): Backup[] {
+  const ofBoth = listBackups(context, 'applied', directory);
+  const all = ofBoth.filter((backup) => backup.command === command);
   const own = all.find((backup) => backup.directory === directory);
   if (own) return [own];
   const isLast = (backup: Backup): boolean => all.find((it) => it.directory === backup.directory) === backup;
   const below = all.filter((backup) => isWithin(backup.directory, directory) && isLast(backup));
   if (recursive && below.length > 0) return below;
-  const above = all.find(({ roots }) => roots.includes(directory));
-  const hint = above
-    ? `It was migrated together with other roots: \`tfx -C ${shellQuote(above.directory)} migrate --undo\` undoes them all.`
-    : below.length > 0
-      ? 'Add -r to undo the migrations of the directories below it.'
-      : 'Backups stay on the machine that made them. Elsewhere, restore the files from version control.';
-  throw new TfxError('nothing-to-undo', 'There is no migration to undo in this directory.', { hint });
+
+  const noun = MOVE_NOUNS[command];
+  const hint = (): string => {
+    const above = all.find(({ roots }) => roots.includes(directory));
+    if (above)
+      return `It was moved together with other roots: \`tfx -C ${shellQuote(above.directory)} ${command} --undo\` undoes them all.`;
+    if (below.length > 0) return `Add -r to undo the ${noun}s of the directories below it.`;
+    const other = ofBoth.find((backup) => backup.directory === directory)?.command;
+    if (other && other !== 'lock') return `\`tfx ${other} --undo\` undoes its last ${MOVE_NOUNS[other]}.`;
+    return 'Backups stay on the machine that made them. Elsewhere, restore the files from version control.';
+  };
+  throw new TfxError('nothing-to-undo', `There is no ${noun} to undo in this directory.`, { hint: hint() });
 }
 
 /** Sets each file's `after` to what it holds when its turn comes. Returns the files where that is a later edit. */
@@ -57,17 +75,19 @@ function resultOf(backups: Backup[]): UndoResult {
     .flatMap((backup) => backup.files)
     .filter(({ before, after }) => !isSame(before, after));
   const changes = files.map(({ path, before, after }) => ({ path, before: after, after: before }));
-  return { roots: backups.flatMap(({ roots }) => roots), changes };
+  const engineRoots = backups.flatMap(({ roots, movesEngine }) => (movesEngine ? roots : []));
+  return { roots: backups.flatMap(({ roots }) => roots), changes, engineRoots };
 }
 
 async function undoApplied(context: Context, options: UndoOptions): Promise<UndoResult> {
   const backups = backupsToUndo(context, options);
+  for (const backup of backups) requireEditable(context, backup);
   const edited = catchUp(backups);
   if (edited.length > 0 && !options.force) {
     const names = edited.map((path) => `\n    ${displayPath(path, context.cwd)}`).join('');
     throw new TfxError(
       'edited-since',
-      `These files were edited after the migration, so nothing was restored:${names}`,
+      `These files were edited after the ${MOVE_NOUNS[options.command]}, so nothing was restored:${names}`,
       {
         hint: '--force overwrites the edits; with --dry-run it shows them.',
       },
@@ -88,11 +108,11 @@ async function undoApplied(context: Context, options: UndoOptions): Promise<Undo
   return resultOf(backups);
 }
 
-/** Restores the files of the last migration that was run in a directory. */
-export async function undoMigration(context: Context, options: UndoOptions): Promise<UndoResult> {
+/** Restores the files of the command's last run in a directory. */
+export async function undoMove(context: Context, options: UndoOptions): Promise<UndoResult> {
   const interrupted = await recover(context, options.directory, options.dryRun);
-  if (interrupted.length > 0) return resultOf(interrupted);
+  if (interrupted.length > 0) return { ...resultOf(interrupted), engineRoots: [] };
   return options.dryRun
     ? undoApplied(context, options)
-    : exclusively(context, () => undoApplied(context, options));
+    : withJournal(context, () => undoApplied(context, options));
 }

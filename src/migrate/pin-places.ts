@@ -1,0 +1,48 @@
+// Where a migration writes its pins: as few as will do, so that a person can review them.
+import { sep } from 'node:path';
+import { remember } from '../base/cache.js';
+import type { Context } from '../base/context.js';
+import { isWithin } from '../base/directories.js';
+import { projectEngine } from '../config/files.js';
+import { planPin } from '../project/pins/edits.js';
+import type { FileEdit } from '../project/pins/edits.js';
+import { pinIn } from '../project/pins/pins.js';
+import { scopeOf } from '../project/scope.js';
+import { ENGINES } from '../tools/index.js';
+import { orWarn } from '../tools/source-file.js';
+import { STACK_DIRECTORY } from '../tools/terragrunt/layout.js';
+import type { RootOptions, RootPlan } from './root-plan.js';
+
+/** The nearest directory that has a say in the root's engine, and so would overrule a pin at `top`. Else `top`. */
+function sharedPlace(context: Context, root: string, top: string): string {
+  const { recorder } = context;
+  const hasSay = (directory: string): boolean =>
+    orWarn(
+      [],
+      () =>
+        !!projectEngine(recorder, directory) || ENGINES.some((engine) => pinIn(recorder, directory, engine)),
+    ) ?? true;
+  const candidates = scopeOf(context, root).projectDirectories.filter((each) => isWithin(each, top));
+  return candidates.find(hasSay) ?? candidates.at(-1) ?? root;
+}
+
+/** Gives each root the edits that pin it. Roots that share a place share its pin, if all go to one version. */
+export function pinPlanner(
+  context: Context,
+  plans: readonly RootPlan[],
+  { engine, directory: top }: RootOptions,
+): (plan: RootPlan) => FileEdit[] {
+  const places = new Map(plans.map((plan) => [plan, sharedPlace(context, plan.directory, top)]));
+  const wanted = new Map<string, Set<string | undefined>>();
+  for (const [{ wantsPin, version }, place] of places)
+    remember(wanted, place, () => new Set()).add(wantsPin ? version : undefined);
+
+  const edits = new Map<string, FileEdit[]>();
+  return (plan) => {
+    const shared = places.get(plan)!;
+    const place = wanted.get(shared)!.size === 1 ? shared : plan.directory;
+    // A stack's units are generated afresh, and take the pin of the stack.
+    if (!plan.wantsPin || place.split(sep).includes(STACK_DIRECTORY)) return [];
+    return remember(edits, place, () => planPin(context, engine, plan.version!, place));
+  };
+}

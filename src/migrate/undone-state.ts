@@ -1,0 +1,63 @@
+// An undo restores files. What an engine has written to a state meanwhile is for the user to put right.
+import { join } from 'node:path';
+import { refreshed } from '../base/context.js';
+import type { Context } from '../base/context.js';
+import { warning } from '../errors.js';
+import type { Finding } from '../errors.js';
+import { MOVE_NOUNS } from '../project/journal/backups.js';
+import type { MoveCommand } from '../project/journal/backups.js';
+import type { UndoResult } from '../project/journal/undo.js';
+import { LOCK_FILE, lockedAddresses, lockedEngine } from '../project/lockfile/engine.js';
+import { dialectOf } from '../project/module/dialects.js';
+import { chooseEngine } from '../resolve/engine.js';
+import type { Engine } from '../tools/index.js';
+import { orWarn } from '../tools/source-file.js';
+import { stateSteps } from './next-steps.js';
+import { providersOf } from './root-code.js';
+
+/** The providers that have come back to an engine's host. Without a lock file, the sources are all there is to go by. */
+function providersReturning(
+  { recorder }: Context,
+  root: string,
+  engine: Engine,
+  undoneLocks: Map<string, Buffer | undefined>,
+): string[] {
+  const lock = recorder.realpath(join(root, LOCK_FILE));
+  if (!lock)
+    return providersOf(recorder, root, dialectOf(engine)).flatMap(({ host, name }) => (host ? [] : name));
+  const host = `${engine.registryHost}/`;
+  return lockedAddresses(recorder, root)
+    .filter(
+      (address) => address.startsWith(host) && undoneLocks.get(lock)?.includes(`"${address}"`) === false,
+    )
+    .map((address) => address.slice(host.length));
+}
+
+function stepsBack(context: Context, root: string, undoneLocks: Map<string, Buffer | undefined>): string[] {
+  const engine = lockedEngine(context.recorder, root) ?? chooseEngine(context, root, false).engine;
+  return stateSteps(context, root, engine, providersReturning(context, root, engine, undoneLocks));
+}
+
+/** The commands go by the restored files, so a dry run has none. */
+export function stateAfterUndo(
+  outer: Context,
+  command: MoveCommand,
+  { engineRoots, changes }: UndoResult,
+  dryRun: boolean,
+): { findings: Finding[]; commands: Map<string, string[]> } {
+  const context = refreshed(outer);
+  const undone = new Map(changes.map(({ path, before }) => [path, before]));
+  const roots = command === 'migrate' && !dryRun ? engineRoots : [];
+  const commands = new Map(
+    roots.map((root) => [root, orWarn([], () => stepsBack(context, root, undone)) ?? []]),
+  );
+  if (engineRoots.length === 0) return { findings: [], commands };
+
+  const lines = [...commands.values()].flat().flatMap((each) => each.split('\n'));
+  const advice =
+    lines.length > 0
+      ? `If one was, run this in each workspace, where the backend is initialised, and then \`init\`:\n    ${lines.join('\n    ')}`
+      : 'If one was, run `init` and `plan` to see that the engine still reads it, and else restore it from the backend.';
+  const message = `A state that was written since the ${MOVE_NOUNS[command]} is not undone. ${advice}`;
+  return { findings: [warning('state-not-undone', message)], commands };
+}
