@@ -19,8 +19,10 @@ import { installCommand } from './install.js';
 import { lockCommand } from './lock.js';
 import { listCommand } from './list.js';
 import { listRemoteCommand } from './list-remote.js';
+import { outdatedCommand } from './outdated.js';
 import { uninstallCommand } from './uninstall.js';
 import { unpinCommand } from './unpin.js';
+import { upgradeCommand } from './upgrade.js';
 import { useCommand } from './use.js';
 import { whichCommand } from './which.js';
 
@@ -38,6 +40,8 @@ export const COMMAND_GROUPS: Record<string, CommandDefinition[]> = {
     whichCommand,
     execCommand,
     checkCommand,
+    outdatedCommand,
+    upgradeCommand,
     migrateCommand,
     lockCommand,
   ],

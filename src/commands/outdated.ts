@@ -1,0 +1,67 @@
+import { describeProblem, displayPlace } from '../base/reporter.js';
+import { printable } from '../base/text.js';
+import { findingData } from '../resolve/describe.js';
+import { requireTool } from '../tools/index.js';
+import type { Outlook } from '../upgrade/outdated.js';
+import type { CommandDefinition } from './shared/command.js';
+import { groupFindings, groupRows } from './shared/grouped-findings.js';
+import { RECURSIVE_OPTION } from './shared/roots-table.js';
+import { table } from './shared/table.js';
+
+function rowOf({ tool, pin, version, allowed = '-', latest = '-', heldBy }: Outlook, cwd: string): string[] {
+  const [first] = heldBy;
+  const others = heldBy.length > 1 ? ` (and ${heldBy.length - 1} more)` : '';
+  const held = first ? describeProblem(first, cwd) + others : '-';
+  return [printable(displayPlace(pin, cwd)), tool.name, version, allowed, latest, held];
+}
+
+function pinData({ tool, pin, version, allowed, latest, roots, outdated, heldBy }: Outlook): object {
+  return {
+    tool: tool.name,
+    file: pin.file,
+    line: pin.line,
+    current: version,
+    allowed: allowed ?? null,
+    latest: latest ?? null,
+    outdated,
+    roots,
+    heldBy: heldBy.map(({ code, message, file = null, line = null }) => ({ code, message, file, line })),
+  };
+}
+
+export const outdatedCommand: CommandDefinition<{ recursive?: boolean; detailedExitcode?: boolean }> = {
+  name: 'outdated',
+  arguments: '[tool]',
+  summary: 'Show how far each pinned version could move, and what holds it back',
+  options: [
+    RECURSIVE_OPTION,
+    { flags: '--detailed-exitcode', description: 'exit with 2 when a pin could move' },
+  ],
+  examples: [
+    ['tfx outdated', 'the pins that count in this directory'],
+    ['tfx outdated terraform -r', 'every Terraform pin of a monorepo'],
+  ],
+  async run({ context, args: [name], options, output }) {
+    const { cwd, report } = context;
+    const tool = name === undefined ? undefined : requireTool(name);
+    const { findOutdated } = await import('../upgrade/outdated.js');
+    const { pins, findings } = await findOutdated(context, {
+      directory: cwd,
+      recursive: options.recursive,
+      tool,
+    });
+    for (const finding of groupFindings(findings, cwd)) report.warn(finding);
+
+    const ok = findings.every(({ severity }) => severity !== 'error');
+    const outdated = pins.some((pin) => pin.outdated);
+    const headings = ['PIN', 'TOOL', 'CURRENT', 'ALLOWED', 'LATEST', 'HELD BACK BY'];
+    output({ ok, outdated, pins: pins.map(pinData), findings: findings.map(findingData) }, () =>
+      pins.length > 0 ? table([headings, ...groupRows(pins.map((pin) => rowOf(pin, cwd)))]) : [],
+    );
+    if (ok && pins.length === 0)
+      report.notice(
+        `No exact version is pinned here.${options.recursive ? '' : ' -r looks at the roots below.'}`,
+      );
+    return !ok ? 1 : outdated && options.detailedExitcode ? 2 : 0;
+  },
+};

@@ -1,0 +1,35 @@
+import { TfxError } from '../errors.js';
+import { guessToolAndSpec } from './shared/arguments.js';
+import type { CommandDefinition } from './shared/command.js';
+import type { MoveFlags } from './shared/run-move.js';
+
+export const upgradeCommand: CommandDefinition<MoveFlags> = {
+  name: 'upgrade',
+  arguments: '[tool] [spec]',
+  summary: 'Move a pinned version, everywhere that it is written',
+  options: [
+    { flags: '-r, --recursive', description: 'move the pins of every root in and below this directory' },
+    { flags: '--dry-run', description: 'print a diff, and change nothing' },
+    { flags: '--fix', description: 'rewrite constraints that shut the version out' },
+    { flags: '--force', description: 'go on despite blockers; with --undo, overwrite later edits' },
+    { flags: '--verify', description: 'first have the engine run a read-only init and validate' },
+    { flags: '--compare', description: 'first plan with both versions, and stop if the plans differ' },
+    { flags: '--undo', description: 'restore the files of the last upgrade here' },
+    { flags: '--detailed-exitcode', description: 'exit with 2 when there are changes' },
+  ],
+  examples: [
+    ['tfx upgrade --dry-run', 'see the move to the newest versions that are allowed here'],
+    ['tfx upgrade terraform 1.9 --fix', 'move to the newest 1.9.x, and bring the constraints along'],
+    ['tfx upgrade -r --compare', 'move every root, if all of them plan the same afterwards'],
+    ['tfx upgrade --undo', 'put the files back'],
+  ],
+  async run(invocation) {
+    const { context, args, options } = invocation;
+    if (options.undo && args.length > 0) {
+      throw new TfxError('usage', '--undo takes no tool.', { hint: 'Write `tfx upgrade --undo`.' });
+    }
+    if (options.undo) return (await import('./shared/run-move.js')).runUndo(invocation, 'upgrade', options);
+    const named = args.length > 0 ? guessToolAndSpec(context, args) : {};
+    return (await import('./shared/run-upgrade.js')).runUpgrade(invocation, { ...options, ...named });
+  },
+};

@@ -1,0 +1,263 @@
+import assert from 'node:assert/strict';
+import { existsSync, lstatSync, symlinkSync } from 'node:fs';
+import test from 'node:test';
+import { signal, snapshot, withFault } from '../support/migration.js';
+import { failed, NPM_ONLY, succeeded } from '../support/sandbox.js';
+import { calls, requires, upgradeSandbox, workflow, WORKFLOW } from '../support/upgrading.js';
+
+const PIN = '.terraform-version';
+const changedFiles = (box, before) =>
+  Object.entries(snapshot(box))
+    .flatMap(([name, content]) => (before[name] === content ? [] : name))
+    .sort();
+
+test('outdated gives each exact pin with what holds it back, from one request per tool', async (t) => {
+  const box = await upgradeSandbox(t, {
+    '.tool-versions': 'terragrunt 0.81.1\nterraform 1.5.5\n',
+    'a/main.tf': requires('>= 1.5'),
+    'b/main.tf': calls('../shared'),
+    'shared/main.tf': requires('~> 1.5.0'),
+    'capped/main.tf': '',
+    [`capped/${PIN}`]: 'v1.6.6\n',
+    'capped/.tfx.json': '{\n  "policy": { "terraform": { "max": "1.6" } }\n}\n',
+    'floating/main.tf': '',
+    [`floating/${PIN}`]: '1.5\n',
+    'tofu/main.tf': requires('~> 1.9.0'),
+    'tofu/.opentofu-version': '1.9.1\n',
+  });
+  const { status, stdout, stderr } = await box.tfx(['outdated', '-r', '--json', '--detailed-exitcode']);
+  const { outdated, pins } = JSON.parse(stdout.replaceAll(`${box.project}/`, ''));
+  assert.deepEqual([status, outdated], [2, true]);
+  assert.deepEqual(
+    pins.map(({ tool, file, line, current, allowed, latest, heldBy }) =>
+      [
+        tool,
+        `${file}:${line}`,
+        current,
+        allowed,
+        latest,
+        ...heldBy.map((it) => `${it.file}:${it.line}`),
+      ].join(' '),
+    ),
+    [
+      'terraform .tool-versions:2 1.5.5 1.5.7 1.9.8 shared/main.tf:2',
+      'terragrunt .tool-versions:1 0.81.1 0.81.1 0.81.1',
+      `terraform capped/${PIN}:1 1.6.6 1.6.6 1.9.8 capped/.tfx.json:2`,
+      'tofu tofu/.opentofu-version:1 1.9.1 1.9.1 1.12.0 tofu/main.tf:2',
+    ],
+  );
+  assert.deepEqual(pins[0].roots, ['a', 'b']);
+  assert.match(stderr, /floating\/\.terraform-version:1: "1\.5" is no exact version/);
+  assert.equal(box.mirror.requests.length, 3);
+
+  // A root that accepts everything is still held back by those that share its pin.
+  const inOneRoot = succeeded(await box.tfx(['outdated', 'terraform'], { cwd: 'a' })).stdout;
+  assert.match(
+    inOneRoot,
+    /tool-versions:2 +terraform +1\.5\.5 +1\.5\.7 +1\.9\.8 +\.\.\/shared\/main\.tf:2: required_version/,
+  );
+  succeeded(await box.tfx(['outdated', '--detailed-exitcode'], { cwd: 'capped' }));
+  box.write({ [`capped/${PIN}`]: '1.6.x.y\n' });
+  assert.match(failed(await box.tfx(['outdated', '-r']), /capped\/\.terraform-version:1/).stdout, /1\.5\.5/);
+});
+
+test('upgrade moves every tool wherever its version is written, lists what it leaves, and is undone', async (t) => {
+  const filesAt = (terraform, terragrunt) => ({
+    [PIN]: `\uFEFF# was 1.5.7\r\nv${terraform}\r\n`,
+    '.tool-versions': `terraform   ${terraform} # 1.5.7\nterragrunt ${terragrunt}\nnodejs 1.5.7\n`,
+    [WORKFLOW]: workflow(terraform),
+    Dockerfile: `ARG TERRAGRUNT_VERSION=v${terragrunt}\nFROM hashicorp/terraform:${terraform}-alpine\n`,
+  });
+  const box = await upgradeSandbox(t, {
+    ...filesAt('1.5.7', '0.80.0'),
+    'main.tf': requires('>= 1.5.7'),
+    'digest.Dockerfile': `FROM hashicorp/terraform:1.5.7@sha256:${'0'.repeat(64)}\n`,
+    'compose.yaml': 'services:\n  tf:\n    image: hashicorp/terraform:1.5\n',
+    Makefile: 'TF_VERSION ?= 1.3.0\n',
+    '.gitlab-ci.yml': 'image: hashicorp/terraform:1.5.7\njob: [\n',
+  });
+  const before = snapshot(box);
+  const dry = await box.upgrade('--dry-run', '--detailed-exitcode');
+  assert.equal(dry.status, 2, dry.stderr);
+  assert.match(
+    dry.stdout,
+    /^-FROM hashicorp\/terraform:1\.5\.7-alpine\n(\+.*\n)*\+FROM hashicorp\/terraform:1\.9\.8-alpine$/m,
+  );
+  for (const left of [
+    /digest\.Dockerfile:1 .*a digest/,
+    /compose\.yaml:3 .*a range/,
+    /Makefile:1 .*did not name/,
+  ])
+    assert.match(dry.stdout.split('Left')[1], left);
+  assert.match(dry.stderr, /\.gitlab-ci\.yml:\d+: /);
+  assert.match(dry.stderr, /change of license: 1\.5\.7 was the last/);
+  assert.deepEqual([snapshot(box), box.mirror.downloads()], [before, []]);
+
+  const { ok, changed, dryRun, files, roots } = await box.json(['upgrade']);
+  const expected = filesAt('1.9.8', '0.81.1');
+  assert.deepEqual([ok, changed, dryRun], [true, true, false]);
+  assert.deepEqual(files.sort(), Object.keys(expected).map(box.path).sort());
+  assert.deepEqual(changedFiles(box, before), Object.keys(expected).sort());
+  for (const [name, text] of Object.entries(expected)) assert.equal(box.read(name), text);
+  assert.deepEqual(
+    roots.map(({ tool, from, version, status }) => [tool, from, version, status].join(' ')),
+    ['terraform 1.5.7 1.9.8 upgraded', 'terragrunt 0.80.0 0.81.1 upgraded'],
+  );
+  assert.equal(succeeded(await box.shim('terraform', ['plan'])).stdout, 'terraform 1.9.8 plan\n');
+  assert.match(succeeded(await box.upgrade('--detailed-exitcode')).stdout, /^Nothing to change/);
+
+  failed(await box.tfx(['migrate', '--undo']), /no migration to undo[^]*tfx upgrade --undo/);
+  assert.match(succeeded(await box.upgrade('--undo')).stderr, /state that was written since the upgrade/);
+  assert.deepEqual(snapshot(box), before);
+});
+
+test('a constraint of any root under the pin blocks, and --fix keeps its shape unless others need it', async (t) => {
+  const box = await upgradeSandbox(t, {
+    [`live/${PIN}`]: '1.5.7\n',
+    'live/.tfx.json': '{ "policy": { "terraform": { "max": "1.6" } } }',
+    'live/a/main.tf': requires('~>1.5.0') + calls('../../shared'),
+    'live/b/main.tf': requires('= 1.5.7') + calls('../../ours'),
+    'ours/main.tf': requires('>= 1.3, < 1.6'),
+    'shared/main.tf': requires('~> 1.5.0'),
+    [`old/${PIN}`]: '1.5.7\n',
+    'old/main.tf': calls('../shared'),
+    [WORKFLOW]: workflow('1.5.7'),
+    'atlantis.yaml':
+      'projects:\n- dir: live/b\n  terraform_version: v1.5.7\n- dir: old\n  terraform_version: v1.5.7\n',
+  });
+  const before = snapshot(box);
+  const inRoot = (...args) => box.tfx(['upgrade', ...args], { cwd: 'live/a' });
+  assert.match(succeeded(await inRoot()).stdout, /Nothing to change:\n.*held back by/);
+  const { stdout } = failed(
+    await inRoot('1.9', '--json'),
+    /4 things block[^]*b\/main\.tf:2: .*shuts out Terraform 1\.9\.8/,
+  );
+  assert.deepEqual([JSON.parse(stdout).ok, snapshot(box), box.mirror.downloads()], [false, before, []]);
+
+  const fixed = succeeded(await inRoot('terraform', 'latest', '--fix'));
+  assert.match(fixed.stderr, /warning: .*above the maximum 1\.6/);
+  assert.match(fixed.stdout, /ci\.yml:6 .*also covers .*old, which stays/);
+  assert.deepEqual(
+    ['live/a', 'live/b', 'ours', 'shared'].map((name) => /"(.*)"/.exec(box.read(`${name}/main.tf`))[1]),
+    ['~>1.9.0', '= 1.9.8', '>= 1.3, < 1.10', '>= 1.5.0'],
+  );
+  assert.deepEqual(box.read('atlantis.yaml').match(/v\d.*/g), ['v1.9.8', 'v1.5.7']);
+  assert.deepEqual([box.read(`old/${PIN}`), box.read(WORKFLOW)], ['1.5.7\n', workflow('1.5.7')]);
+});
+
+test('every other tool moves with its own constraint', async (t) => {
+  const filesAt = (minor) => ({
+    'mise.toml': `[tools]\n${['terragrunt', 'tflint', 'terramate'].map((tool) => `${tool} = "0.${minor}.0"\n`).join('')}atmos = "1.${minor}.0"\n`,
+    'terragrunt.hcl': `terragrunt_version_constraint = "~> 0.${minor}.0"\n`,
+    '.tflint.hcl': `tflint {\n  required_version = "0.${minor}.0"\n}\n`,
+    'terramate.tm.hcl': `terramate {\n  required_version = "<= 0.${minor}.0"\n}\n`,
+    'atmos.yaml': `version:\n  constraint:\n    require: ~> 1.${minor}.0 # ours\n`,
+  });
+  const releases = { terragrunt: ['0.81.0'], tflint: ['0.81.0'], terramate: ['0.81.0'], atmos: ['1.81.0'] };
+  const box = await upgradeSandbox(t, filesAt(80), releases);
+  for (const tool of Object.keys(releases)) succeeded(await box.upgrade(tool, 'latest', '--fix'));
+  for (const [name, text] of Object.entries(filesAt(81))) assert.equal(box.read(name), text);
+});
+
+test('the feature table blocks a move, and skipped releases and newly read files draw warnings', async (t) => {
+  const box = await upgradeSandbox(t, {
+    [PIN]: '1.9.8\n',
+    'main.tf': '\nremoved {\n  from = a.b\n}\n',
+    'ignored.tofu': '',
+    [`ancient/${PIN}`]: '0.11.14\n',
+    'ancient/main.tf': '',
+    'tofu/.opentofu-version': '1.7.3\n',
+    'tofu/x.tofu': '',
+  });
+  const warningsOf = async (...args) => succeeded(await box.upgrade(...args, '--dry-run')).stderr;
+  failed(
+    await box.upgrade('1.5.7'),
+    /error: main\.tf:2: Terraform 1\.5\.7 lacks `removed` blocks[^]*upgrade --force/,
+  );
+  assert.match(await warningsOf('1.5.7', '--force'), /warning: main\.tf:2/);
+  assert.match(
+    await warningsOf('-C', 'ancient', '1.5.7'),
+    /^.*skips Terraform 0\.12 and 0\.13.*upgrade terraform 0\.12.*\n$/,
+  );
+  assert.equal(await warningsOf('-C', 'ancient', '0.12.31'), '');
+  assert.match(await warningsOf('-C', 'tofu', '1.9'), /x\.tofu:1: OpenTofu 1\.7\.3 ignores this file/);
+});
+
+test('it changes no engine, no pin that is not in use, and nothing outside the project', async (t) => {
+  const box = await upgradeSandbox(t, {
+    'moved/main.tf': '',
+    [`moved/${PIN}`]: '1.5.7\n',
+    'moved/.opentofu-version': '1.7.3\n',
+    'moved/.tfx.json': '{ "engine": "tofu" }',
+    'a/main.tf': '',
+    'b/main.tf': requires('< 1.9'),
+    'pins/terraform': '1.5.7\n',
+    'out/main.tf': '',
+    '../elsewhere': '1.5.7\n',
+  });
+  failed(await box.upgrade('-C', 'a'), /No version is pinned here[^]*tfx use terraform/);
+  for (const root of ['a', 'b']) symlinkSync('../pins/terraform', box.path(`${root}/${PIN}`));
+  symlinkSync('../../elsewhere', box.path(`out/${PIN}`));
+  const before = snapshot(box);
+  failed(await box.upgrade('-C', 'a', 'tofu', '1.9'), /never changes the engine/);
+  failed(await box.upgrade('-r'), /out\/\.terraform-version: A link leads this file out of the project/);
+  failed(await box.upgrade('terraform', 'system'), /needs a version/);
+  assert.deepEqual(snapshot(box), before);
+
+  succeeded(await box.upgrade('-C', 'moved'));
+  assert.deepEqual(changedFiles(box, before), ['moved/.opentofu-version']);
+  succeeded(await box.tfx(['upgrade'], { cwd: 'a', env: { TFX_TERRAFORM_VERSION: '1.5.5' } }));
+  assert.deepEqual(
+    [box.read('pins/terraform'), lstatSync(box.path(`a/${PIN}`)).isSymbolicLink()],
+    ['1.6.6\n', true],
+  );
+
+  box.write({ 'inner/.git/HEAD': '', 'inner/main.tf': '', [PIN]: '1.5.7\n' });
+  failed(await box.upgrade('-C', 'inner'), /This pin is outside the repository/);
+});
+
+test('--verify runs the new version on the edited files, and a failure writes nothing', async (t) => {
+  const box = await upgradeSandbox(t, { [PIN]: '1.5.7\n', 'main.tf': requires('~> 1.5.0') });
+  const before = snapshot(box);
+  failed(await box.upgrade('1.8.8', '--fix'), /1\.8\.8/);
+  box.preinstall('terraform', '1.9.8', '#!/bin/sh\n[ "$1" = init ] || { cat main.tf >&2; exit 1; }\n');
+  failed(
+    await box.upgrade('1.9.8', '--fix', '--verify', '--force'),
+    /`terraform validate` fails[^]*~> 1\.9\.0/,
+  );
+  assert.deepEqual(snapshot(box), before);
+  succeeded(await box.upgrade('1.6', '--fix', '--verify'));
+  assert.equal(box.read(PIN), '1.6.6\n');
+});
+
+test('a failure or Ctrl-C between two files leaves all as they were', NPM_ONLY, async (t) => {
+  const box = await upgradeSandbox(t, { [PIN]: '1.5.7\n', [WORKFLOW]: workflow('1.5.7') });
+  const before = snapshot(box);
+  const fault = (statement) => withFault(box, 2, statement, ['1.9.8'], 'upgrade');
+  failed(await fault("throw Object.assign(new Error(), { code: 'ENOSPC' })"), /disk is full/);
+  assert.deepEqual(snapshot(box), before);
+  assert.equal((await fault(signal('SIGINT'))).signal, 'SIGINT');
+  assert.deepEqual(snapshot(box), before);
+  assert.equal((await fault(signal('SIGKILL'))).signal, 'SIGKILL');
+  assert.match(succeeded(await box.upgrade('--undo')).stderr, /Rolled back the upgrade/);
+  assert.deepEqual(snapshot(box), before);
+});
+
+test('32 upgrades at once each keep a backup of their own', async (t) => {
+  const roots = Array.from({ length: 32 }, (_, index) => `r${index}`);
+  const box = await upgradeSandbox(
+    t,
+    Object.fromEntries(roots.map((root) => [`${root}/${PIN}`, '1.5.7\n'])),
+    {},
+  );
+  box.preinstall('terraform', '1.9.8');
+  const before = snapshot(box);
+  const results = await Promise.all(roots.map((cwd) => box.json(['upgrade', '1.9.8'], { cwd })));
+  const numbers = results.map(({ backup }) => Number(/(\d+)-\w+\.applied/.exec(backup)[1]));
+  assert.deepEqual(
+    numbers.sort((a, b) => a - b),
+    roots.map((_, index) => index + 1),
+  );
+  succeeded(await box.upgrade('--undo', '-r'));
+  assert.deepEqual([snapshot(box), existsSync(`${box.tfxHome}/migrations/lock`)], [before, false]);
+});
