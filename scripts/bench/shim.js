@@ -1,5 +1,6 @@
 // The shim, warm and cold, and the CLI's start, with a binary that does nothing in the engine's place.
 // TFX_BENCH_TENV and TFX_BENCH_TFENV name those managers' `terraform`, to have them measured too.
+// TFX_TEST_BASH names one more bash to measure the warm shim under, such as macOS's 3.2.
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import nodeModule from 'node:module';
 import { dirname, join } from 'node:path';
@@ -13,15 +14,20 @@ const VERSION = '1.5.7';
 const DEEP = 'pinned/a/b/c/d/e/f';
 const BARE_EXEC = "bash -p -c 'exec BINARY'";
 
-/** 20 files of 45 KB in all. As in real modules, several call other modules, so they have to be parsed. */
-function moduleFiles() {
+/** Each module's files, and its resources in each file. */
+const MODULES = { module: [20, 17], large: [20, 47], huge: [40, 188] };
+
+/** As in real modules, several files call other modules, so they have to be parsed. */
+function moduleFiles([directory, [count, resourceCount]]) {
   const resource = (name) =>
     `resource "aws_instance" "${name}" {\n  ami           = var.ami\n  instance_type = "t3.micro"\n  tags          = { Name = "\${var.prefix}-${name}" }\n}\n\n`;
   const call = (name) => `module "${name}" {\n  source  = "acme/network/aws"\n  version = "~> 5.0"\n}\n\n`;
-  const files = { 'module/versions.tf': requires('~> 1.5.0') };
-  for (let file = 0; file < 19; file++) {
-    const resources = Array.from({ length: 17 }, (_, index) => resource(`server_${file}_${index}`));
-    files[`module/part${file}.tf`] = (file % 4 === 0 ? call(`part${file}`) : '') + resources.join('');
+  const files = { [`${directory}/versions.tf`]: requires('~> 1.5.0') };
+  for (let file = 0; file < count - 1; file++) {
+    const resources = Array.from({ length: resourceCount }, (_, index) =>
+      resource(`server_${file}_${index}`),
+    );
+    files[`${directory}/part${file}.tf`] = (file % 4 === 0 ? call(`part${file}`) : '') + resources.join('');
   }
   return files;
 }
@@ -64,9 +70,9 @@ export default async function shimBenchmark(t) {
   const files = {
     'pinned/.terraform-version': `${VERSION}\n`,
     [`${DEEP}/main.tf`]: 'locals {}\n',
-    ...moduleFiles(),
+    ...Object.assign(...Object.entries(MODULES).map(moduleFiles)),
   };
-  const box = sandbox(t, { files });
+  const box = sandbox(t, { files, env: { TFX_SHIM_SHELL: undefined } });
   const nothing = readFileSync(systemProgram('true'));
   const binary = join(box.tfxHome, 'versions/terraform', VERSION, 'terraform');
   box.preinstall('terraform', VERSION, '#!');
@@ -74,12 +80,12 @@ export default async function shimBenchmark(t) {
   const peers = await setUpPeers(box, nothing);
   succeeded(await box.tfx(['setup']));
   // The memo compares a file that was written this instant by its content, which is not the usual case.
-  await setTimeout(100);
+  await setTimeout(2100);
 
   const shim = join(box.shims, 'terraform');
-  function warm(work, directory, others) {
+  function warm(work, directory, others = {}, bash = 'bash') {
     const commands = [
-      `bash -p -c 'exec ${binary}'`,
+      `'${bash}' -p -c 'exec ${binary}'`,
       ...[shim, ...Object.values(others)].map((path) => `'${path}' plan`),
     ];
     const [bare, ours, ...theirs] = timeQuickCommands(commands, 300, {
@@ -100,6 +106,17 @@ export default async function shimBenchmark(t) {
       peers.tenv ? { tenv: peers.tenv } : {},
     ),
   ];
+  const bashes = [undefined, condaPath('bash', '4.4.18', 'bin/bash'), process.env.TFX_TEST_BASH];
+  for (const bash of [...new Set(bashes)].filter((path) => !path || existsSync(path)).reverse()) {
+    succeeded(await box.tfx(['setup'], { env: { TFX_SHIM_SHELL: bash } }));
+    const { stdout: version } = await box.run(bash ?? 'bash', [
+      '-c',
+      'printf %s.%s "${BASH_VERSINFO[@]:0:2}"',
+    ]);
+    const under = (work, directory) => warm(`Warm shim under bash ${version}, ${work}`, directory, {}, bash);
+    if (bash) rows.push(...under('pinned, six directories deep', DEEP));
+    rows.push(...under('20 files (125 KB)', 'large'), ...under('40 files (1 MB)', 'huge'));
+  }
 
   const job = (argv, before) => ({ argv, cwd: box.path('module'), env: box.env, before });
   const edit = () => appendFileSync(box.path('module/versions.tf'), '# edited\n');

@@ -125,6 +125,7 @@ export function sandbox(t, { env: extraEnv = {}, files = {} } = {}) {
     TFX_MIRROR: `file://${root}/no-mirror`,
     PATH: `${shims}:${SYSTEM_PATH}`,
     CHECKPOINT_DISABLE: '1',
+    ...(process.env.TFX_TEST_BASH && { TFX_SHIM_SHELL: process.env.TFX_TEST_BASH }),
     ...extraEnv,
   };
 

@@ -1,8 +1,8 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { remember } from '../../base/cache.js';
-import { directoriesUpFrom } from '../../base/directories.js';
+import { directoriesUpFrom, isWithin } from '../../base/directories.js';
 import type { FileKind, Observation } from '../../base/recorder.js';
-import { shellQuote } from '../../base/shell-quote.js';
+import { allOf, bashQuote, pathWords, timeFileName } from './bash.js';
 import { FileClock, hasCoarseTime, hasFixedTime } from './file-clock.js';
 import type { ClockOptions, TimedFile, Whereabouts } from './file-clock.js';
 
@@ -11,6 +11,8 @@ type ReadFile = TimedFile & { bytes: Buffer };
 
 export interface CheckOptions extends ClockOptions {
   cwd: string;
+  /** The directory that the engine works in. It writes there, so that directory's time says little. */
+  root: string;
   /** It may hold a credential in any URL. */
   configFile: string;
 }
@@ -26,12 +28,10 @@ export interface Checks {
 const KIB = 1024;
 const LIMITS = {
   fine: { usual: 6 * KIB, coarseTimes: 32 * KIB, edited: 16 * KIB, most: 1024 * KIB },
-  coarse: { usual: KIB, coarseTimes: KIB, edited: KIB, most: 64 * KIB },
+  coarse: { usual: KIB * 0.75, coarseTimes: KIB * 0.75, edited: KIB / 2, most: 64 * KIB },
 };
 /** What opening a file costs, in bytes read. */
 const OPENING = 100;
-// Bash parses a long condition recursively.
-const TESTS_PER_COMMAND = 200;
 
 const SECRET = /token|secret|passw|credential|[_-]key|private.key|:\/\/[^\s/]*@|[?&]sig=/i;
 const SECRET_IN_CONFIG = /token|@|\?/i;
@@ -39,14 +39,6 @@ const SECRET_IN_CONFIG = /token|@|\?/i;
 // `read` succeeds only on meeting a zero byte, which would hide the rest of the file, or on reaching its limit.
 const READ_FILE = `[[ -f $1 && -r $1 ]] && ! IFS= read -rd '' _tfx_text <"$1"`;
 const READ_WITHIN_LIMIT = `${READ_FILE.replace('-rd', '-n $_tfx_left -rd')} && ((_tfx_left -= \${#_tfx_text}))`;
-
-/** One bash word in plain ASCII, so that it reads the same in every locale. Text is taken as UTF-8. */
-export function bashQuote(value: string | Buffer): string {
-  const bytes = (typeof value === 'string' ? Buffer.from(value) : value).toString('latin1');
-  if (/^[ -~\n\t]*$/.test(bytes)) return shellQuote(bytes);
-  const escape = (char: string): string => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`;
-  return `$'${bytes.replace(/[^ -~]|['\\]/g, escape)}'`;
-}
 
 class CannotCheck extends Error {}
 
@@ -58,11 +50,15 @@ class CheckWriter {
   private readonly functions = new Map<string, string>();
   /** Paths whose kind follows from another check. */
   private readonly covered = new Set<string>();
+  /** Directories that go by their time, which shows any name that comes or goes in them. */
+  private readonly sealed = new Set<string>();
+  private readonly notLinks = new Set<string>();
   private readCost = 0;
   private searchedBytes = 0;
   /** When files that are read only for being so new can go by their time. */
   private expiry: number | undefined;
 
+  private readonly word: (path: string) => string;
   private readonly clock: FileClock;
   /**
    * In bytes. Past `usual`, or `coarseTimes` for those, files go by their time. `edited` more may be searched after
@@ -70,30 +66,36 @@ class CheckWriter {
    */
   private readonly limits: (typeof LIMITS)['fine'];
 
-  constructor(private readonly options: CheckOptions) {
-    this.clock = new FileClock(options);
+  constructor(
+    private readonly options: CheckOptions,
+    private readonly listings: Seen<'listing'>[],
+  ) {
+    this.word = pathWords(options.cwd);
+    this.clock = new FileClock(
+      options,
+      new Set(listings.map(({ path }) => path).filter((path) => path !== options.root)),
+    );
     this.limits = options.hasFineClock ? LIMITS.fine : LIMITS.coarse;
   }
 
-  /** Relative where it can be: there is less for bash to parse and for the kernel to walk. */
-  private word(path: string): string {
-    const { cwd } = this.options;
-    return bashQuote(path.startsWith(`${cwd}/`) ? `.${path.slice(cwd.length)}` : path);
+  private add(...tests: string[]): void {
+    for (const test of tests) this.tests.add(test);
   }
 
   /** A missing file fails `-nt` as it should, but would pass `-ot`. */
   private timeFile(time: number, isLowerBound = false): string {
     this.times.add(time);
-    if (isLowerBound) this.tests.add(`-e $_tfx_times/${time}`);
-    return `$_tfx_times/${time}`;
+    const file = `$_tfx_t/${timeFileName(time)}`;
+    if (isLowerBound) this.add(`-e ${file}`);
+    return file;
   }
 
   /** Bounds on both sides, since `cp -p` moves a time backwards. Node cannot give a file a time before 1970. */
-  private sameTime({ path, stats }: TimedFile): string {
+  private sameTime({ path, stats }: TimedFile): string[] {
     const [from, to] = this.clock.boundsOf(stats);
     const file = this.word(path);
     const notEarlier = from > 0 ? `! ${file} -ot ${this.timeFile(from, true)}` : `-e ${file}`;
-    return `${notEarlier} && ! ${file} -nt ${this.timeFile(Math.max(to, 1))}`;
+    return [notEarlier, `! ${file} -nt ${this.timeFile(Math.max(to, 1))}`];
   }
 
   /** Bash parses the whole memo on every call, so what would be repeated becomes a function. */
@@ -101,19 +103,22 @@ class CheckWriter {
     return `${remember(this.functions, body, () => `_tfx_${this.functions.size}`)} ${this.word(path)}`;
   }
 
-  private sameFile({ path, stats }: TimedFile, { target, witnesses, wasRead }: Whereabouts): string {
-    for (const directory of witnesses) this.tests.add(this.sameTime(directory));
+  private sameFile({ path, stats }: TimedFile, { target, witnesses, wasRead }: Whereabouts): string[] {
+    for (const directory of witnesses) {
+      this.add(...this.sameTime(directory));
+      if (!hasFixedTime(directory.stats)) this.sealed.add(directory.path);
+    }
+    this.notLinks.add(target);
     const file = this.word(target);
     return [
       ...(path === target ? [] : [`${this.word(path)} -ef ${file}`]),
-      `! -L ${file}`,
       ...(wasRead && !this.options.hasFineClock ? [`! -N ${file}`] : []),
-      this.sameTime({ path: target, stats }),
-    ].join(' && ');
+      ...this.sameTime({ path: target, stats }),
+    ];
   }
 
-  /** The test that stands in for reading a file, unless the file is to be read. */
-  private byTime(file: ReadFile, mayBeRead = true): string | undefined {
+  /** The tests that stand in for reading a file, unless the file is to be read. */
+  private byTime(file: ReadFile, mayBeRead = true): string[] | undefined {
     const { usual, coarseTimes, most } = this.limits;
     const cost = this.readCost + file.bytes.length + OPENING;
     const limit = hasFixedTime(file.stats) ? most : hasCoarseTime(file.stats) ? coarseTimes : usual;
@@ -136,82 +141,89 @@ class CheckWriter {
     const text = bytes.toString('latin1');
     const isSecret = SECRET.test(text) || (path === this.options.configFile && SECRET_IN_CONFIG.test(text));
     const byTime = this.byTime(seen, !isPrivate && !isSecret && !bytes.includes(0));
-    if (byTime) this.tests.add(byTime);
+    if (byTime) this.add(...byTime);
     else this.commands.push(`${this.call(READ_FILE, path)} && [[ $_tfx_text == ${bashQuote(bytes)} ]]`);
   }
 
-  /** A file that goes by its time is searched too, once that has changed. */
+  /** A file that goes by its time is searched too once that has changed, unless it is too large for that. */
   silence(seen: Seen<'silence'>): void {
     this.covered.add(seen.path);
+    const byTime = this.byTime(seen);
+    if (byTime && seen.bytes.length >= this.limits.edited) return this.add(...byTime);
     const test = seen.words.map((word) => `$_tfx_text != *${bashQuote(word)}*`).join(' && ');
     const search = this.call(`${READ_WITHIN_LIMIT} && [[ ${test} ]]`, seen.path);
-    const byTime = this.byTime(seen);
     if (!byTime) this.searchedBytes += seen.bytes.length;
-    this.commands.push(byTime ? `{ [[ ${byTime} ]] || ${search}; }` : search);
+    this.commands.push(byTime ? `{ ${allOf(byTime)} || ${search}; }` : search);
   }
 
   executable({ path, isExecutable }: Seen<'executable'>): void {
-    this.tests.add(`${isExecutable ? '' : '! '}-x ${this.word(path)}`);
+    this.add(`${isExecutable ? '' : '! '}-x ${this.word(path)}`);
   }
 
   link({ path, isLink }: Seen<'link'>): void {
-    this.tests.add(`${isLink ? '' : '! '}-L ${this.word(path)}`);
+    if (isLink) this.add(`-L ${this.word(path)}`);
+    else this.notLinks.add(path);
   }
 
   unchanged(file: TimedFile): void {
     if (this.clock.settlesAt([file]) !== undefined) throw new CannotCheck();
     this.covered.add(file.path);
-    this.tests.add(this.sameTime(file));
+    this.add(...this.sameTime(file));
   }
 
-  /** The same file by a path with no links in it. */
+  /** The same file by a path with no links in it. The way to `cwd` is written in full, since relative paths rest on it. */
   realpath({ path, target }: Seen<'realpath'>): void {
-    if (path !== target) this.tests.add(`${this.word(path)} -ef ${this.word(target)}`);
-    for (const each of directoriesUpFrom(target)) {
-      if (dirname(each) !== each) this.tests.add(`! -L ${this.word(each)}`);
+    if (path !== target) this.add(`${this.word(path)} -ef ${this.word(target)}`);
+    for (const each of directoriesUpFrom(target).slice(0, -1)) {
+      if (isWithin(this.options.cwd, each)) this.add(`! -L ${bashQuote(each)}`);
+      else this.notLinks.add(each);
     }
   }
 
   /** Counts the names. With each known name still there, the same count means the same names. */
-  listing({ path, suffixes, names }: Seen<'listing'>): void {
-    const directory = path === this.options.cwd ? '.' : this.word(path);
-    for (const suffix of suffixes) {
-      const count = names.filter((name) => name.endsWith(suffix)).length;
-      // A pattern that matches nothing stands for itself.
-      const isEmpty = count === 0 ? ' && ! -e $_tfx_names && ! -L $_tfx_names' : '';
-      const pattern = `${directory}/*${suffix && bashQuote(suffix)}`;
-      this.commands.push(`_tfx_names=(${pattern}) && [[ \${#_tfx_names[@]} == ${count || 1}${isEmpty} ]]`);
+  private sameNames(): string {
+    const { cwd, root } = this.options;
+    const counts = new Map<string, number>();
+    for (const { path, suffixes, names } of this.listings) {
+      if (this.sealed.has(path) && path !== root) continue;
+      for (const suffix of suffixes) {
+        const pattern = `${path === cwd ? '.' : this.word(path)}/*${suffix && bashQuote(suffix)}`;
+        counts.set(pattern, names.filter((name) => name.endsWith(suffix)).length);
+      }
+      const unchecked = names.map((name) => join(path, name)).filter((each) => !this.covered.has(each));
+      this.add(...unchecked.map(this.word).map((file) => `( -e ${file} || -L ${file} )`));
     }
-  }
-
-  nameRemains(path: string): void {
-    if (!this.covered.has(path)) this.tests.add(`( -e ${this.word(path)} || -L ${this.word(path)} )`);
+    const total = [...counts.values()].reduce((sum, count) => sum + count, 0);
+    return `shopt -s nullglob && _tfx_names=(${[...counts.keys()].join(' ')}) && [[ \${#_tfx_names[@]} == ${total} ]]`;
   }
 
   kind(path: string, kind: FileKind): void {
     if (this.covered.has(path)) return;
     const file = this.word(path);
     const tests = { file: `-f ${file}`, directory: `-d ${file}`, absent: `! -e ${file}` };
-    this.tests.add(kind === 'other' ? `-e ${file} && ! -f ${file} && ! -d ${file}` : tests[kind]);
+    this.add(...(kind === 'other' ? [`-e ${file}`, `! -f ${file}`, `! -d ${file}`] : [tests[kind]]));
     if (kind !== 'absent') this.covered.add(path);
   }
 
   variable({ name, value }: Seen<'variable'>): void {
     // A Terragrunt file may name any variable.
     if (!/^[A-Za-z_]\w*$/.test(name)) throw new CannotCheck();
-    this.tests.add(value ? `$${name} == ${bashQuote(value)}` : `! $${name}`);
+    this.add(value ? `$${name} == ${bashQuote(value)}` : `! $${name}`);
   }
 
   finish(): Checks {
-    const start = [`_tfx_left=${this.searchedBytes + this.limits.edited}`];
+    const sameNames = this.sameNames();
+    for (const path of this.notLinks)
+      if (!this.sealed.has(dirname(path))) this.add(`! -L ${this.word(path)}`);
+    const start = [`_tfx_t=$_tfx_memos/times _tfx_left=${this.searchedBytes + this.limits.edited}`];
     // Writing a file is the only way in which every bash can tell the time.
     if (this.expiry)
-      start.push(`true >"$_tfx_times/now" && [[ ! $_tfx_times/now -nt ${this.timeFile(this.expiry)} ]]`);
-    const tests = [...this.tests];
-    const grouped: string[] = [];
-    while (tests.length > 0) grouped.push(`[[ ${tests.splice(0, TESTS_PER_COMMAND).join(' && ')} ]]`);
+      start.push(`true >"$_tfx_t/now" && [[ ! $_tfx_t/now -nt ${this.timeFile(this.expiry)} ]]`);
     const functions = [...this.functions].map(([body, name]) => `${name}() { ${body}; }`);
-    return { commands: [...start, ...functions, ...grouped, ...new Set(this.commands)], times: this.times };
+    return {
+      commands: [...start, ...functions, allOf([...this.tests]), ...new Set(this.commands), sameNames],
+      times: this.times,
+    };
   }
 }
 
@@ -221,7 +233,7 @@ export function checksFor(observations: Observation[], options: CheckOptions): C
     observations.filter((each): each is Seen<Type> => each.type === type);
   if (all('unrepeatable').length > 0) return undefined;
 
-  const writer = new CheckWriter(options);
+  const writer = new CheckWriter(options, all('listing'));
   const smallestFirst = (a: { bytes: Buffer }, b: { bytes: Buffer }): number =>
     a.bytes.length - b.bytes.length;
   const contents = all('content').sort(smallestFirst);
@@ -239,10 +251,6 @@ export function checksFor(observations: Observation[], options: CheckOptions): C
     for (const seen of all('link')) writer.link(seen);
     for (const seen of all('realpath')) writer.realpath(seen);
     for (const { path, kind } of all('kind')) writer.kind(path, kind);
-    for (const seen of all('listing')) {
-      writer.listing(seen);
-      for (const name of seen.names) writer.nameRemains(`${seen.path.replace(/\/$/, '')}/${name}`);
-    }
   } catch (error) {
     if (error instanceof CannotCheck) return undefined;
     throw error;

@@ -24,7 +24,7 @@ export interface TimedFile {
 export interface Whereabouts {
   /** The file, by a path with no links in it. */
   target: string;
-  /** The directories above its own. */
+  /** The directories above its own, and that one too if it is quiet. */
   witnesses: TimedFile[];
   /** It has been read since the second in which it was written, which a new copy or an unused twin has not. */
   wasRead: boolean;
@@ -47,7 +47,11 @@ export const hasFixedTime = ({ mtimeMs }: Stats): boolean => mtimeMs < Date.UTC(
 export class FileClock {
   private readonly witnessesByDirectory = new Map<string, TimedFile[]>();
 
-  constructor(private readonly options: ClockOptions) {}
+  /** In the `quiet` directories, such as a called module's, files seldom come and go. */
+  constructor(
+    private readonly options: ClockOptions,
+    private readonly quiet: ReadonlySet<string>,
+  ) {}
 
   /** The closest times, in whole milliseconds, that bash finds neither later nor earlier than the file's. */
   boundsOf({ mtimeMs }: Stats): [from: number, to: number] {
@@ -75,7 +79,9 @@ export class FileClock {
       const { ino, mtimeMs, atimeMs } = statSync(target);
       if (ino !== stats.ino || mtimeMs !== stats.mtimeMs) return undefined;
       const directory = dirname(target);
-      const witnesses = remember(this.witnessesByDirectory, directory, () => directoriesAbove(directory));
+      const witnesses = remember(this.witnessesByDirectory, directory, () =>
+        witnessesOf(directory, this.quiet.has(directory)),
+      );
       return { target, witnesses, wasRead: secondOf(atimeMs) > mtimeMs };
     } catch {
       return undefined;
@@ -84,11 +90,11 @@ export class FileClock {
 }
 
 /** Renaming a directory changes its parent's time. Directories such as /tmp change all the time, and are left out. */
-function directoriesAbove(directory: string): TimedFile[] {
+function witnessesOf(directory: string, includesItself: boolean): TimedFile[] {
   const chain = directoriesUpFrom(directory).slice(0, -1);
   const top = chain.findIndex((each) => existsSync(join(each, '.git')));
   return chain
-    .slice(1, top < 0 ? undefined : top + 1)
+    .slice(includesItself ? 0 : 1, top < 0 ? undefined : top + 1)
     .map((path) => ({ path, stats: statSync(path) }))
     .filter(({ stats }) => !(stats.mode & STICKY_BIT));
 }

@@ -4,8 +4,9 @@ import { errorCode } from '../../errors.js';
 import { recordOwnBuild } from '../../base/own-files.js';
 import { CHDIR_PREFIX, companionOf, PLAN_COMMANDS } from '../launch/call.js';
 import type { LaunchPlan, LaunchRequest } from '../launch/launch-plan.js';
-import { bashQuote, checksFor } from './checks.js';
-import type { CheckOptions } from './checks.js';
+import { bashQuote, timeFileName } from './bash.js';
+import { checksFor } from './checks.js';
+import type { ClockOptions } from './file-clock.js';
 import { execScript, warningScript } from '../launch/run-script.js';
 import { makeOwnDirectory, publish, trim } from '../small-files.js';
 
@@ -17,13 +18,15 @@ function provideTimeFiles(directory: string, times: Set<number>): boolean {
   // Node rounds down to microseconds, so aim a little past the mark.
   const secondsOf = (time: number): number => (time % 1000 ? time + 0.002 : time) / 1000;
   const isRight = (time: number): boolean => {
-    const stats = statSync(join(directory, String(time)), { throwIfNoEntry: false });
+    const stats = statSync(join(directory, timeFileName(time)), { throwIfNoEntry: false });
     return stats !== undefined && Math.abs(stats.mtimeMs - time) < 0.005;
   };
   const missing = [...times].filter((time) => !isRight(time));
   if (missing.length > 0) trim(directory, MAX_TIME_FILES);
   for (const time of missing) {
-    publish(join(directory, String(time)), '', (file) => utimesSync(file, secondsOf(time), secondsOf(time)));
+    publish(join(directory, timeFileName(time)), '', (file) =>
+      utimesSync(file, secondsOf(time), secondsOf(time)),
+    );
   }
   return missing.every(isRight);
 }
@@ -60,23 +63,22 @@ export function saveMemo(
   file: string,
   plan: LaunchPlan,
   request: LaunchRequest,
-  options: Omit<CheckOptions, 'cwd' | 'configFile'>,
+  options: ClockOptions,
 ): void {
   if (companionOf(request.shim) && (request.call.directory ?? request.call.config) !== undefined) return;
   const { recorder, cwd, paths } = plan.context;
   recordOwnBuild(recorder);
-  const checks = checksFor(recorder.observations, { ...options, cwd, configFile: paths.configFile });
+  const checks = checksFor(recorder.observations, {
+    ...options,
+    cwd,
+    root: plan.chosen?.directory ?? cwd,
+    configFile: paths.configFile,
+  });
   if (!checks) return;
 
   // One chain that ends in the answer: a memo that is cut short anywhere gives none.
   const answer = `_tfx_run=${bashQuote(warningScript(plan) + execScript(plan))}`;
-  const chain = [
-    sameCall(request, cwd),
-    ...namesNoPlan(request),
-    '_tfx_times=$_tfx_memos/times',
-    ...checks.commands,
-    answer,
-  ].join(' &&\n');
+  const chain = [sameCall(request, cwd), ...namesNoPlan(request), ...checks.commands, answer].join(' &&\n');
   const directory = dirname(file);
   try {
     if (!makeOwnDirectory(directory)) return;
