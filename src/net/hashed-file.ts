@@ -1,9 +1,6 @@
 import { createHash } from 'node:crypto';
 import { closeSync, createReadStream, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { fileError } from '../errors.js';
-import { startHashing } from './hash-thread.js';
-import type { HashJob } from './hash-thread.js';
-import { noteSpent } from './spent-buffers.js';
 
 export interface Digest {
   sha256: string;
@@ -13,7 +10,7 @@ export interface Digest {
 /** A new file that is hashed as it is written. Writes are synchronous, so nothing piles up in memory. */
 export class HashedFile {
   size = 0;
-  private hashing: HashJob | undefined;
+  private hash = createHash('sha256');
   private readonly descriptor: number;
 
   constructor(
@@ -21,7 +18,6 @@ export class HashedFile {
     mode = 0o644,
   ) {
     this.descriptor = this.attempt(() => openSync(path, 'w', mode));
-    this.hashing = startHashing(path);
   }
 
   append(chunk: Buffer): void {
@@ -31,29 +27,25 @@ export class HashedFile {
       }
     });
     this.size += chunk.length;
-    this.hashing?.advance(this.size);
-    noteSpent(chunk);
+    this.hash.update(chunk);
   }
 
   clear(): void {
     // Once a file has been truncated, ext4 flushes it when it is closed.
     if (this.size === 0) return;
     this.attempt(() => ftruncateSync(this.descriptor));
-    void this.hashing?.finish(0);
-    this.hashing = startHashing(this.path);
+    this.hash = createHash('sha256');
     this.size = 0;
   }
 
-  /** Runs `write`, and closes the file whatever happens. Without the thread, the file is hashed afterwards. */
+  /** Runs `write`, and closes the file whatever happens. */
   async fill(write: (file: this) => Promise<void>): Promise<Digest> {
-    let sha256: string | undefined;
     try {
       await write(this);
     } finally {
-      sha256 = await this.hashing?.finish(this.size);
       this.attempt(() => closeSync(this.descriptor));
     }
-    return sha256 ? { sha256, size: this.size } : digestOf(this.path);
+    return { sha256: this.hash.digest('hex'), size: this.size };
   }
 
   private attempt<T>(action: () => T): T {

@@ -35,9 +35,13 @@ export function proxyFor(env: Environment, url: URL): URL | undefined {
   const exemptions = firstSet(env, ['NO_PROXY'])?.value.toLowerCase() ?? '';
   if (!proxy || exemptions.split(/[\s,]+/).some((entry) => exempts(entry, url))) return undefined;
   const text = proxy.value.includes('://') ? proxy.value : `http://${proxy.value}`;
-  if (/^https?:/i.test(text) && URL.canParse(text)) return new URL(text);
+  // A SOCKS proxy always looks the name up itself, as it does for the engines.
+  const address = URL.canParse(text) ? new URL(text.replace(/^socks5h:/i, 'socks5:')) : undefined;
+  // An @ past the host belongs to a password that ended it early.
+  const isWhole = address && !(address.pathname + address.search + address.hash).includes('@');
+  if (isWhole && /^(https?|socks5):$/.test(address.protocol)) return address;
   // The value may hold a password.
-  throw new TfxError('invalid-proxy', `${proxy.name} is not the address of an HTTP proxy.`, {
-    hint: 'Write it as http://host:port, with special characters in a password percent-encoded.',
+  throw new TfxError('invalid-proxy', `${proxy.name} is not the address of an HTTP or SOCKS5 proxy.`, {
+    hint: 'Write it as http://host:port or socks5://host:port, with special characters in a password percent-encoded.',
   });
 }

@@ -1,18 +1,13 @@
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../base/context.js';
 import { binaryName } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import type { Platform } from '../tools/tool.js';
-import { prepareHashing } from '../net/hash-thread.js';
 import type { Digest } from '../net/hashed-file.js';
 import { platformName } from './platform.js';
 import { authenticate, chooseBuild, downloadBuild, openRelease, requireChecksum } from './release.js';
 import type { Archive, Proof } from './release.js';
 import { unpackBinary } from './unpack.js';
-
-/** Loading OpenPGP holds up this thread. By then, a near mirror has given the hashing thread work to go on with. */
-const HEAD_START_MS = 200;
 
 export interface FetchedBinary {
   proof: Proof;
@@ -34,7 +29,6 @@ export interface BinaryRequest {
 /** Signature, then checksum, then unpacking. The download runs while the signature is checked. */
 export async function fetchBinary(context: Context, request: BinaryRequest): Promise<FetchedBinary> {
   const { tool, version, platform, scratch, target } = request;
-  prepareHashing();
   const release = await openRelease(context, tool, version);
   const build = chooseBuild(release, platform);
   context.report.notice(
@@ -48,7 +42,6 @@ export async function fetchBinary(context: Context, request: BinaryRequest): Pro
 
   const abandon = new AbortController();
   const downloading = downloadBuild(context, release, build, scratch, abandon.signal);
-  await Promise.race([Promise.allSettled([downloading]), sleep(HEAD_START_MS, undefined, { ref: false })]);
   const authenticating = authenticate(context, release);
   authenticating.catch(() => abandon.abort());
   await Promise.allSettled([authenticating, downloading]);

@@ -91,7 +91,7 @@ export async function fetchIndex(
   source: ReleaseSource,
   { earlier, impatient }: IndexRequest,
 ): Promise<Index> {
-  const options = { authorize: source.authorize, impatient };
+  const options = { ...source.access, impatient };
   const known = earlier?.isComplete ? earlier.versions : [];
   const read = (url: URL): Promise<Index> =>
     url.protocol === 'file:' && url.pathname.endsWith('/')

@@ -80,8 +80,10 @@ function namesInHtml(text: string): string[] {
   );
 }
 
+/** A release that is named by a date has no place in their order: only an exact pin names one. */
 export function versionsAmong(names: readonly unknown[]): string[] {
-  return names.flatMap((name) => (typeof name === 'string' ? (parseVersion(name) ?? []) : []));
+  const versions = names.flatMap((name) => (typeof name === 'string' ? (parseVersion(name) ?? []) : []));
+  return versions.filter((version) => !isDatedTag(version));
 }
 
 /** Versions of a shape that tfx does not know are left out. Undefined when `text` is no listing at all. */

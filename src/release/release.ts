@@ -58,12 +58,12 @@ export async function openRelease(
   }
   const url = source.fileUrl(version, tool.releases.checksumsName(version));
   try {
-    const checksums = await fetchDocument(context, url, { authorize: source.authorize, maxBytes: MIB });
+    const checksums = await fetchDocument(context, url, { ...source.access, maxBytes: MIB });
     return { tool, version, source, checksums, sums: parseChecksums(checksums.bytes) };
   } catch (cause) {
     if (!(cause instanceof FetchError) || cause.code !== 'not-found') throw cause;
     const message = `${tool.title} ${version} was not found: there is no ${publicUrl(url)}.`;
-    throw new TfxError('release-not-found', message, { hint, cause });
+    throw new TfxError('release-not-found', message, { hint: source.access.hintFor?.(url, 404) ?? hint, cause });
   }
 }
 
@@ -91,7 +91,7 @@ export async function authenticate(context: Context, release: Release): Promise<
   }
   const names = signatureSuffixes.map((suffix) => tool.releases.checksumsName(version) + suffix);
   const fetching = firstPresent(names, async (name) => {
-    const options = { authorize: source.authorize, maxBytes: MIB };
+    const options = { ...source.access, maxBytes: MIB };
     return { name, ...(await fetchDocument(context, source.fileUrl(version, name), options)) };
   }).catch((cause: unknown) => {
     if (!mayBeAbsent(cause)) throw cause;
@@ -146,7 +146,7 @@ export function downloadBuild(
         name,
         url,
         path,
-        ...(await download(context, url, path, { authorize: source.authorize, signal })),
+        ...(await download(context, url, path, { ...source.access, signal })),
       };
     } catch (error) {
       await rm(path, { force: true });

@@ -6,6 +6,7 @@ import { githubAuthorization, mirrorAuthorization, peerAuthorization } from './c
 import { isGitHubApi, peerLayout } from './peer-layout.js';
 import type { PeerLayout } from './peer-layout.js';
 import { isDatedTag } from '../version/version.js';
+import type { FetchOptions } from '../net/http.js';
 import { below } from '../net/urls.js';
 
 export const KEY_FILE = 'key.asc';
@@ -19,7 +20,17 @@ export interface ReleaseSource {
   fileUrl: (version: string, name: string) => URL;
   /** Where a mirror may keep the vendor's key, best first. */
   keyUrls: URL[];
-  authorize: (url: URL) => string | undefined;
+  /** For every request. */
+  access: Required<Pick<FetchOptions, 'authorize'>> & Pick<FetchOptions, 'hintFor'>;
+}
+
+/** The advice for a refusal by a mirror. `directory` is where its releases are looked for. */
+function mirrorHint(tool: Tool, directory: URL | undefined, status: number): string | undefined {
+  const isDoubled = directory?.pathname.endsWith(`/${tool.name}/${tool.name}/`);
+  const doubled = `tfx adds /${tool.name}/ to the mirror's address, so leave that off the setting.`;
+  if (status !== 401 && status !== 403) return status === 404 && isDoubled ? doubled : undefined;
+  const absence = ` A bucket also answers so for a file that it does not have.${isDoubled ? ` ${doubled}` : ''}`;
+  return `A mirror takes user:password@ in its URL, or TFX_MIRROR_TOKEN.${status === 403 ? absence : ''}`;
 }
 
 export function releaseDirectory(tool: Tool, version: string): string {
@@ -36,7 +47,10 @@ export function mirrorSource(context: Context, tool: Tool, directory: URL): Rele
     indexes: [below(directory, tool.releases.indexName), directory],
     fileUrl: filesUnder(directory, tool),
     keyUrls: [below(directory, KEY_FILE)],
-    authorize: (url) => (url.origin === directory.origin ? mirrorAuthorization(context, tool) : undefined),
+    access: {
+      authorize: (url) => (url.origin === directory.origin ? mirrorAuthorization(context, tool) : undefined),
+      hintFor: (url, status) => (url.origin === directory.origin ? mirrorHint(tool, directory, status) : undefined),
+    },
   };
 }
 
@@ -51,7 +65,7 @@ function vendorSource(context: Context, tool: Tool): ReleaseSource {
       : undefined,
     fileUrl: filesUnder(downloads, tool),
     keyUrls: [],
-    authorize: (url) => (url.origin === api ? githubAuthorization(context, true) : undefined),
+    access: { authorize: (url) => (url.origin === api ? githubAuthorization(context, true) : undefined) },
   };
 }
 
@@ -64,16 +78,20 @@ function peerSource(context: Context, tool: Tool, layout: PeerLayout): ReleaseSo
   );
   const mirrors = layout.named.filter(({ origin }) => !vendorOrigins.includes(origin));
   const beside = [downloads && below(downloads, KEY_FILE), new URL(KEY_FILE, indexes[0])];
-  const keyUrls = beside.filter((url): url is URL => mirrors.some(({ origin }) => origin === url?.origin));
+  const isMirror = (url: URL | undefined): boolean => mirrors.some(({ origin }) => origin === url?.origin);
+  const keyUrls = beside.filter((url) => url !== undefined).filter(isMirror);
   return {
     indexes,
     tags: indexes[0]!.href === tool.releases.index ? vendor.tags : undefined,
     fileUrl: template ?? (downloads ? filesUnder(downloads, tool) : vendor.fileUrl),
     keyUrls: [...new Map(keyUrls.map((url) => [url.href, url])).values()],
-    authorize(url) {
-      if (!mirrors.some(({ origin }) => origin === url.origin)) return vendor.authorize(url);
-      const token = isGitHubApi(url) ? githubAuthorization(context, false) : undefined;
-      return mirrorAuthorization(context, tool) ?? peerAuthorization(context, tool, url) ?? token;
+    access: {
+      authorize(url) {
+        if (!isMirror(url)) return vendor.access.authorize(url);
+        const token = isGitHubApi(url) ? githubAuthorization(context, false) : undefined;
+        return mirrorAuthorization(context, tool) ?? peerAuthorization(context, tool, url) ?? token;
+      },
+      hintFor: (url, status) => (isMirror(url) ? mirrorHint(tool, downloads, status) : undefined),
     },
   };
 }

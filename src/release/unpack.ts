@@ -1,6 +1,7 @@
 // Takes the program, and nothing else, out of an archive. No name from the archive ever becomes a path.
 import { createReadStream } from 'node:fs';
 import { chmod, rename } from 'node:fs/promises';
+import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { fileError, TfxError } from '../errors.js';
 import type { Tool } from '../tools/index.js';
@@ -8,7 +9,6 @@ import { MAX_RELEASE_BYTES } from '../net/download.js';
 import { HashedFile } from '../net/hashed-file.js';
 import type { Digest } from '../net/hashed-file.js';
 import { MIB } from '../net/http.js';
-import { CHUNK_BYTES, inflated, INFLATING } from './inflate.js';
 import type { Archive } from './release.js';
 import { publicUrl } from '../net/urls.js';
 import { withZip } from './zip.js';
@@ -45,9 +45,10 @@ const extractTar: Extractor = async (path, isProgram, file) => {
     },
   });
   parser.on('error', (error: Error) => (failure ??= error));
-  const input = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  // Errors come out of the loop. An awaited pipeline would report the loop's own as "aborted".
+  const chunks: AsyncIterable<Buffer> = pipeline(createReadStream(path), createGunzip(), () => {});
   let size = 0;
-  for await (const chunk of inflated(input, createGunzip(INFLATING))) {
+  for await (const chunk of chunks) {
     if ((size += chunk.length) > MAX_RELEASE_BYTES) throw overLimit();
     parser.write(chunk);
     if (failure) throw failure;

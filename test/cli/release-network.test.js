@@ -1,10 +1,15 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { connect } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { test } from 'node:test';
 import { proxyFor } from '../../dist/net/proxy.js';
-import { bulkyStandIn, installing } from '../support/installing.js';
+import { listReleases } from '../../dist/release/versions.js';
+import { installRelease } from '../../dist/store/install.js';
+import { terraform } from '../../dist/tools/index.js';
+import { bulkyStandIn, contextIn, installing, withVendor } from '../support/installing.js';
 import { startMirror, startServer } from '../support/mirror.js';
+import { sha256 } from '../support/releases.js';
 import { until } from '../support/sandbox.js';
 
 const bulky = () => ({ terraform: [{ version: '1.5.7', content: bulkyStandIn('terraform', '1.5.7') }] });
@@ -21,11 +26,13 @@ function onArchive(mirror, ...handlers) {
   return seen;
 }
 
+const startOf = ({ range = '0' }) => Number(/\d+/.exec(range)[0]);
+
 /** Sends the archive up to `end`, from where the client asked, and then hangs up or goes silent. */
 const upTo =
   (end, then = 'hang up') =>
   (request, response, bytes) => {
-    const start = Number(/\d+/.exec(request.headers.range ?? '0')[0]);
+    const start = startOf(request.headers);
     const range = start ? { 'content-range': `bytes ${start}-${bytes.length - 1}/${bytes.length}` } : {};
     response.writeHead(start ? 206 : 200, {
       'content-length': bytes.length - start,
@@ -38,20 +45,20 @@ const answer = (status, headers) => (_request, response) => response.writeHead(s
 
 test('a download resumes each time that it breaks, for as long as it advances', async (t) => {
   const { mirror, install } = await installing(t, bulky());
-  const seen = onArchive(mirror, ...[1, 2, 3, 4, 5, 6].map((part) => upTo(part * 10_000)));
+  const seen = onArchive(mirror, ...[1, 2, 3, 4, 5, 6].map((part) => upTo(part * 10_000)), upTo(Infinity));
   await install();
   assert.deepEqual(
-    seen.slice(1).map(({ range }) => range),
-    [1, 2, 3, 4, 5, 6].map((part) => `bytes=${part}0000-`),
+    seen.slice(1).map(startOf),
+    [1, 2, 3, 4, 5, 6].map((part) => part * 10_000),
   );
-  assert.equal(seen[1]['if-range'], '"one"');
+  assert.equal(seen[1]['if-match'], '"one"');
 });
 
 test('a download that stalls is resumed after the timeout', async (t) => {
   const { mirror, install } = await installing(t, bulky());
   const seen = onArchive(mirror, upTo(10_000, 'go silent'));
-  await install({ TFX_TIMEOUT: '2' });
-  assert.equal(seen[1].range, 'bytes=10000-');
+  await install({ TFX_TIMEOUT: '1' });
+  assert.equal(startOf(seen[1]), 10_000);
 });
 
 for (const [name, second] of Object.entries({
@@ -66,9 +73,117 @@ for (const [name, second] of Object.entries({
     const { mirror, install } = await installing(t, bulky());
     const seen = onArchive(mirror, upTo(10_000), second);
     await install();
-    assert.equal(seen[1].range, 'bytes=10000-');
+    assert.equal(startOf(seen[1]), 10_000);
   });
 }
+
+test('a download that starts again is hashed without the bytes that were thrown away', async (t) => {
+  const content = bulkyStandIn('terraform', '1.5.7');
+  const { mirror, release, install, receipt } = await installing(t, { terraform: [{ version: '1.5.7', content }] });
+  const wrongStart = (request, response, bytes) => upTo(500_000)(request, response, Buffer.alloc(bytes.length));
+  const seen = onArchive(mirror, wrongStart, answer(416));
+  await install();
+  assert.equal(seen.length, 3);
+  assert.equal(receipt().archive.sha256, sha256(readFileSync(mirror.path(release.archives[0]))));
+  assert.deepEqual(receipt().program, { sha256: sha256(content), size: content.length });
+});
+
+/** Sends `step` bytes every tenth of a second, after the first `head` at once. */
+const trickle =
+  (step, head = 0) =>
+  (_request, response, bytes) => {
+    response.writeHead(200, { 'content-length': bytes.length }).write(bytes.subarray(0, head));
+    let sent = head;
+    const timer = setInterval(() => response.write(bytes.subarray(sent, (sent += step))), 100);
+    response.on('close', () => clearInterval(timer));
+  };
+
+test('a dripping server ends the install and frees its lock, and a slow line finishes', { concurrency: true }, async (t) => {
+  const slowly = { TFX_TIMEOUT: '0.7' };
+  const drips = {
+    'from the start': [trickle(1)],
+    'after a quick start': [trickle(1, 500_000)],
+    'over ever new connections': Array(1000).fill((request, response, bytes) =>
+      setTimeout(upTo(startOf(request.headers) + 1), 100, request, response, bytes),
+    ),
+    'in the body of a redirect': [
+      (_request, response) => {
+        const timer = setInterval(() => response.write('.'), 100);
+        response.writeHead(302, { location: '/elsewhere' }).on('close', () => clearInterval(timer));
+      },
+    ],
+  };
+  const refusals = Object.entries(drips).map(([name, handlers]) =>
+    t.test(name, async (inner) => {
+      const { mirror, refused } = await installing(inner, bulky());
+      onArchive(mirror, ...handlers);
+      await refused(/\.zip: it comes too slowly[^]*TFX_TIMEOUT/, slowly);
+    }),
+  );
+  const content = bulkyStandIn('terraform', '1.5.7', 20_000);
+  const { mirror, install } = await installing(t, { terraform: [{ version: '1.5.7', content }] });
+  const seen = onArchive(mirror, trickle(400));
+  await Promise.all([install(slowly), ...refusals]);
+  assert.equal(seen.length, 1);
+});
+
+test('a server that switches protocols fails at once', async (t) => {
+  const { mirror, refused } = await installing(t);
+  const seen = onArchive(mirror, ({ socket }) =>
+    socket.write('HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n'),
+  );
+  await refused(/\.zip: the server answered 100 or 101/);
+  assert.equal(seen.length, 1);
+});
+
+test("only a mirror's refusal is put down to a mirror's credentials", async (t) => {
+  const { mirror, box } = await installing(t);
+  mirror.intercept = answer(403);
+  const vendor = withVendor(terraform, { downloads: `${mirror.url}/terraform/` });
+  await assert.rejects(installRelease(contextIn(box), vendor, '1.5.7'), { hint: /TFX_MIRROR_TOKEN/ });
+  await assert.rejects(installRelease(contextIn(box, { TFX_MIRROR: '' }), vendor, '1.5.7'), {
+    hint: /^A proxy may .* region, or a rate limit/,
+  });
+});
+
+test("a mirror's address that ends in the tool's directory is told to leave that off", async (t) => {
+  const { mirror, box } = await installing(t);
+  for (const env of [
+    { TFX_TERRAFORM_MIRROR: `${mirror.url}/terraform/` },
+    { TFX_MIRROR: `${mirror.fileUrl}/terraform` },
+    { TFX_MIRROR: '', TFENV_REMOTE: `${mirror.url}/terraform` },
+  ]) {
+    const advice = { hint: /adds \/terraform\/ .* leave that off/ };
+    await assert.rejects(installRelease(contextIn(box, env), terraform, '1.5.7'), advice);
+    await assert.rejects(listReleases(contextIn(box, env), terraform), advice);
+  }
+});
+
+test('a SOCKS5 proxy gets its password, looks the host up, and adds nothing to the output', async (t) => {
+  const { mirror, install, refused } = await installing(t);
+  const [logins, hosts] = [new Set(), new Set()];
+  const proxy = createServer(async (client) => {
+    const next = async (reply) => (reply && client.write(Buffer.from(reply)), (await once(client, 'data'))[0]);
+    client.on('error', () => {});
+    await next();
+    const login = await next([5, 2]);
+    const password = String(login.subarray(3 + login[1]));
+    logins.add(password);
+    if (password !== 's3/cret') return client.end(Buffer.from([1, 1]));
+    hosts.add(String((await next([1, 0])).subarray(5, -2)));
+    client.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+    client.pipe(connect(new URL(mirror.url).port, '127.0.0.1').on('error', () => {})).pipe(client);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => proxy.close());
+  const through = (password) => ({
+    TFX_MIRROR: mirror.url.replace('127.0.0.1', 'localhost'),
+    HTTP_PROXY: `socks5://me:${password}@127.0.0.1:${proxy.address().port}`,
+  });
+  assert.doesNotMatch((await refused(/through the proxy 127/, through('wr0ng'))).stderr, /wr0ng/);
+  assert.doesNotMatch((await install(through('s3%2Fcret'))).stderr, /Warning/);
+  assert.deepEqual([...logins, ...hosts], ['wr0ng', 's3/cret', 'localhost']);
+});
 
 test('passing failures are retried, but not for ever', async (t) => {
   const { mirror, install, refused } = await installing(t);
@@ -173,9 +288,10 @@ test('proxy variables are read as curl and Go read them', () => {
   assert.equal(via({ HTTPS_PROXY: 'upper:1', https_proxy: 'lower:1' }), 'lower:1');
   assert.equal(via({ HTTPS_PROXY: ' http://upper:1 ', https_proxy: '' }), 'upper:1');
   assert.equal(via({ HTTPS_PROXY: 'secure:1' }, 'http://dl.example.test/'), undefined);
-  assert.throws(() => via({ HTTPS_PROXY: 'socks5://me:s3cret@host' }), {
-    message: /^HTTPS_PROXY is not the address of an HTTP proxy\.$/,
-  });
+  assert.equal(via({ HTTPS_PROXY: 'socks5h://me:s3cret@host:1' }), 'host:1');
+  for (const HTTPS_PROXY of ['socks4://me:s3cret@host', 'http://me:12/s3cret@host', 'me:#s3cret@host']) {
+    assert.throws(() => via({ HTTPS_PROXY }), { message: /^HTTPS_PROXY is not the address of an HTTP or SOCKS5 proxy\.$/ });
+  }
   for (const [NO_PROXY, url, isExempt] of [
     ['*', undefined, true],
     ['other, EXAMPLE.test', undefined, true],

@@ -83,12 +83,12 @@ test('a bad value names its variable, and not its password', (t) => {
 
 test("a mirror's password never goes to the vendor, nor GitHub's token to a mirror", (t) => {
   const secrets = { TOFUENV_REMOTE_USER: 'me', TOFUENV_REMOTE_PASSWORD: 'pw', TENV_GITHUB_TOKEN: 'gh' };
-  const { authorize } = sourceFor(t, tofu, { TOFUENV_REMOTE: B, TOFUENV_LIST_URL: TOFU_API, ...secrets });
+  const { authorize } = sourceFor(t, tofu, { TOFUENV_REMOTE: B, TOFUENV_LIST_URL: TOFU_API, ...secrets }).access;
   const sentTo = [`${B}/x`, TOFU_API, GITHUB_TOFU, B.replace('https', 'http')].map((url) =>
     authorize(new URL(url)),
   );
   assert.deepEqual(sentTo, [basic('me:pw'), 'Bearer gh', undefined, undefined]);
-  assert.equal(sourceFor(t, tofu, { TFX_MIRROR: B, ...secrets }).authorize(new URL(B)), undefined);
+  assert.equal(sourceFor(t, tofu, { TFX_MIRROR: B, ...secrets }).access.authorize(new URL(B)), undefined);
 });
 
 test('TG_REMOTE lists and installs through a proxy of GitHub, with its user and password', async (t) => {

@@ -53,7 +53,7 @@ test('after kill -9 at any step, the next run succeeds and clears what was left'
       return false; // A directory was renamed while it was being listed.
     }
   };
-  for (const step of [/\.lock$/, /staged$/, /\.zip$/, /staged\/terraform$/]) {
+  for (const step of [/scratch/, /staged$/, /\.zip$/, /staged\/terraform$/]) {
     const { child, done } = box.startTfx(INSTALL);
     await until(() => holds(step) || child.exitCode !== null, String(step));
     child.kill('SIGKILL');

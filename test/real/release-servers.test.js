@@ -61,20 +61,26 @@ function makeCertificate(t) {
 }
 
 test(
-  'HTTPS needs NODE_EXTRA_CA_CERTS for a private authority, in the shim too',
+  'HTTPS trusts a private authority where Node or the engines would, in the shim too',
   needs(openssl),
   async (t) => {
     const { tls, trust } = makeCertificate(t);
-    const { mirror, box, refused } = await installing(t, undefined, { tls });
+    const { mirror, box, install, refused } = await installing(t, undefined, { tls });
     await refused(/self.signed certificate[^]*NODE_EXTRA_CA_CERTS/);
     const plain = await startServer(t, () => assert.fail('followed a redirect to plain HTTP'));
     mirror.intercept = (request, response) =>
       response.writeHead(302, { location: plain.url + request.url }).end();
     await refused(/redirects from HTTPS to plain HTTP/, trust);
     mirror.intercept = undefined;
+    const broken = '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n';
+    box.write({ 'authorities/ours.pem': `\uFEFF${broken}# Ours\n${tls.cert}`.replaceAll('\n', '\r\n') });
+    for (const env of [trust, { SSL_CERT_DIR: `${box.path('absent')}:${box.path('authorities')}` }]) {
+      await install(env);
+      rmSync(join(box.tfxHome, 'versions'), { recursive: true });
+    }
     succeeded(await box.tfx(['setup']));
     assert.equal(
-      succeeded(await box.shim('terraform', ['plan'], { env: trust })).stdout,
+      succeeded(await box.shim('terraform', ['plan'], { env: { SSL_CERT_FILE: trust.NODE_EXTRA_CA_CERTS } })).stdout,
       'terraform 1.5.7 plan\n',
     );
   },

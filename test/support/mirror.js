@@ -26,7 +26,7 @@ function serveFile(directory, request, response) {
   const path = join(directory, new URL(request.url, 'http://mirror').pathname);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) return void response.writeHead(404).end();
-  const start = Number(/^bytes=(\d+)-$/.exec(request.headers.range ?? '')?.[1] ?? 0);
+  const start = Number(/^bytes=(\d+)-/.exec(request.headers.range ?? '')?.[1] ?? 0);
   const range = start ? { 'content-range': `bytes ${start}-${stats.size - 1}/${stats.size}` } : {};
   response.writeHead(start ? 206 : 200, { 'content-length': stats.size - start, ...range });
   pipeline(createReadStream(path, { start, highWaterMark: 1 << 20 }), response, () => {});

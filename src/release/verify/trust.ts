@@ -2,7 +2,8 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { fileError, TfxError } from '../../errors.js';
-import { readSetting } from '../../config/settings.js';
+import { findSetting } from '../../config/definitions.js';
+import { checkSetting, readSetting } from '../../config/settings.js';
 import type { Context } from '../../base/context.js';
 import { readOwnFile } from '../../base/own-files.js';
 import { writeAtomically } from '../../base/write-file.js';
@@ -44,7 +45,8 @@ async function chosenKeys(context: Context, tool: Tool): Promise<Key[] | undefin
 function peerKey({ env }: Context, tool: Tool): { path?: string; url?: URL } {
   const keyVariable = tool.releases.peer?.keyVariable;
   const value = (keyVariable && env[keyVariable]?.trim()) || undefined;
-  return value && /^https?:/i.test(value) && URL.canParse(value) ? { url: new URL(value) } : { path: value };
+  if (!keyVariable || !value || !/^https?:/i.test(value)) return { path: value };
+  return { url: new URL(checkSetting(findSetting('mirror')!, keyVariable, value)) };
 }
 
 async function copiesIn({ fingerprint }: VendorKey, file: Buffer): Promise<Key[]> {
@@ -85,7 +87,7 @@ async function verifyWithFetchedKey(
   for (const url of keySources(context, release, key)) {
     try {
       const { bytes } = await fetchDocument(context, url, {
-        authorize: release.source.authorize,
+        ...release.source.access,
         maxBytes: MIB,
       });
       const keys = await copiesIn(key, bytes);
