@@ -48,7 +48,12 @@ export function trustedAuthorities(env: Environment): string[] {
     ...directories.flatMap((each) => orNone(() => recorder.list(each).map((name) => join(each, name)))),
     ...(env.NODE_EXTRA_CA_CERTS ? [env.NODE_EXTRA_CA_CERTS] : []),
   ];
-  const texts = files.flatMap((path) => orNone(() => [decodeText(recorder.read(path, MAX_BUNDLE_BYTES) ?? Buffer.alloc(0)).text]));
+  const texts = files.flatMap((path) =>
+    orNone(() => [decodeText(recorder.read(path, MAX_BUNDLE_BYTES) ?? Buffer.alloc(0)).text]),
+  );
   const bodies = new Set([...tls.rootCertificates, ...systemStore(), ...texts].flatMap(certificatesIn));
-  return Array.from(bodies, (body) => `-----BEGIN CERTIFICATE-----\n${body.replace(/.{1,64}/g, '$&\n')}-----END CERTIFICATE-----\n`);
+  return Array.from(
+    bodies,
+    (body) => `-----BEGIN CERTIFICATE-----\n${body.replace(/.{1,64}/g, '$&\n')}-----END CERTIFICATE-----\n`,
+  );
 }

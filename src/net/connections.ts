@@ -68,7 +68,8 @@ function routeTo({ env, recorder }: Context, origin: URL, patience: Patience): D
     proxyTls: tls,
     requestTls: tls,
     // The answer to CONNECT is the proxy's own connection to the host.
-    clientFactory: (address, options) => new Pool(address, { ...options, headersTimeout: patience.connectMs }),
+    clientFactory: (address, options) =>
+      new Pool(address, { ...options, headersTimeout: patience.connectMs }),
   });
 }
 

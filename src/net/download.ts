@@ -23,6 +23,8 @@ export function download(context: Context, url: URL, path: string, options: Fetc
         progress?.update(file.size, total);
       },
     };
-    await fetchInto(context, url, { ...options, maxBytes: MAX_RELEASE_BYTES }, sink).finally(() => progress?.stop());
+    await fetchInto(context, url, { ...options, maxBytes: MAX_RELEASE_BYTES }, sink).finally(() =>
+      progress?.stop(),
+    );
   });
 }

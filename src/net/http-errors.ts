@@ -30,19 +30,30 @@ export function redirectError(url: URL, where: string): FetchError {
   return new FetchError('http', url, `it redirects ${where}`, { hint: "Check the server's settings." });
 }
 
-export function statusError(url: URL, status: number, headers: IncomingHttpHeaders, ownHint?: string): FetchError {
+export function statusError(
+  url: URL,
+  status: number,
+  headers: IncomingHttpHeaders,
+  ownHint?: string,
+): FetchError {
   const reason = `the server answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
-  const failure = (code: string, hint: string): FetchError => new FetchError(code, url, reason, { status, hint: ownHint ?? hint });
+  const failure = (code: string, hint: string): FetchError =>
+    new FetchError(code, url, reason, { status, hint: ownHint ?? hint });
   if (headers['x-ratelimit-remaining'] === '0') {
     const hint = 'Try again later. For GitHub, TFX_GITHUB_TOKEN raises the limit.';
     return new FetchError('rate-limited', url, 'the rate limit is used up', { status, hint });
   }
-  if ([301, 302, 303, 307, 308].includes(status) && headers.location) return redirectError(url, 'without end');
+  if ([301, 302, 303, 307, 308].includes(status) && headers.location)
+    return redirectError(url, 'without end');
   if (status === 404 || status === 410) return failure('not-found', 'Check the address.');
   if (status === 407) return failure('access-denied', CHECK_PROXY_LOGIN);
-  if (status === 401) return failure('access-denied', 'Check the token that is set for this host, and any proxy on the way.');
+  if (status === 401)
+    return failure('access-denied', 'Check the token that is set for this host, and any proxy on the way.');
   if (status === 403) {
-    return failure('access-denied', 'A proxy may forbid this host, the host may block your region, or a rate limit may be used up.');
+    return failure(
+      'access-denied',
+      'A proxy may forbid this host, the host may block your region, or a rate limit may be used up.',
+    );
   }
   return failure(status === 429 ? 'rate-limited' : 'http', 'Try again later.');
 }
@@ -97,5 +108,8 @@ export function networkError(url: URL, cause: unknown, route: Route): TfxError {
   if (error.message.startsWith('Redirect loop')) return redirectError(url, 'without end');
   if (error.message.startsWith('Invalid URL')) return redirectError(url, 'to something that is not HTTP');
   const through = route.proxy ? ` (through the proxy ${route.proxy.host})` : '';
-  return new FetchError('network', url, reasonFor(error, route) + through, { hint: networkHint(error, route), cause });
+  return new FetchError('network', url, reasonFor(error, route) + through, {
+    hint: networkHint(error, route),
+    cause,
+  });
 }

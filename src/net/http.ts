@@ -66,11 +66,18 @@ async function readFile(url: URL, { signal, hintFor }: FetchOptions, sink: Sink)
   } catch (error) {
     if (!['ENOENT', 'ENOTDIR'].includes(errorCode(error) ?? '')) throw fileError('read', path, error);
   }
-  throw new FetchError('not-found', url, 'there is no such file', { hint: hintFor?.(url, 404) ?? 'Check the path.' });
+  throw new FetchError('not-found', url, 'there is no such file', {
+    hint: hintFor?.(url, 404) ?? 'Check the path.',
+  });
 }
 
 /** Feeds `sink` with what `url` holds, up to `maxBytes`. */
-export async function fetchInto(context: Context, url: URL, options: FetchOptions, sink: Sink): Promise<Reply> {
+export async function fetchInto(
+  context: Context,
+  url: URL,
+  options: FetchOptions,
+  sink: Sink,
+): Promise<Reply> {
   context.recorder.markUnrepeatable();
   const { maxBytes = MAX_DOCUMENT_BYTES } = options;
   let size = 0;
@@ -100,22 +107,38 @@ function unzipped(url: URL, bytes: Buffer, maxBytes: number): Buffer {
     return gunzipSync(bytes, { maxOutputLength: maxBytes });
   } catch (cause) {
     if (cause instanceof RangeError) throw tooLarge(url, maxBytes);
-    throw new FetchError('network', url, 'its compression is broken', { hint: 'Check the server and the proxy.', cause });
+    throw new FetchError('network', url, 'its compression is broken', {
+      hint: 'Check the server and the proxy.',
+      cause,
+    });
   }
 }
 
 /** A small file, in memory. A missing one is a FetchError with the code `not-found`. */
-export async function fetchDocument(context: Context, address: URL | string, options: FetchOptions = {}): Promise<Document> {
+export async function fetchDocument(
+  context: Context,
+  address: URL | string,
+  options: FetchOptions = {},
+): Promise<Document> {
   const url = new URL(address);
   const headers = { 'accept-encoding': 'gzip', ...options.headers };
   const chunks: Buffer[] = [];
-  const reply = await fetchInto(context, url, { ...options, headers }, {
-    start: () => chunks.splice(0),
-    write: (chunk) => chunks.push(chunk),
-  });
+  const reply = await fetchInto(
+    context,
+    url,
+    { ...options, headers },
+    {
+      start: () => chunks.splice(0),
+      write: (chunk) => chunks.push(chunk),
+    },
+  );
   const bytes = Buffer.concat(chunks);
   const isZipped = reply.headers['content-encoding'] === 'gzip';
-  return { url, ...reply, bytes: isZipped ? unzipped(url, bytes, options.maxBytes ?? MAX_DOCUMENT_BYTES) : bytes };
+  return {
+    url,
+    ...reply,
+    bytes: isZipped ? unzipped(url, bytes, options.maxBytes ?? MAX_DOCUMENT_BYTES) : bytes,
+  };
 }
 
 /** What `load` gives for the first candidate that exists. When none does, the first one's error. */

@@ -51,7 +51,8 @@ class Transfer {
     this.signal = AbortSignal.any([this.ending.signal, ...(options.signal ? [options.signal] : [])]);
     this.pace = new Pace(silenceMs, () => {
       const reason = `it comes too slowly (${this.size} bytes so far, too few of them in the last ${this.pace.periodMs / 1000} s)`;
-      const hint = 'Try again later, or check the mirror and the proxy. A larger TFX_TIMEOUT allows a longer lull.';
+      const hint =
+        'Try again later, or check the mirror and the proxy. A larger TFX_TIMEOUT allows a longer lull.';
       this.ending.abort(new FetchError('network', start, reason, { hint }));
     });
   }
@@ -60,10 +61,15 @@ class Transfer {
   private readonly eachHop: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (request, handler) => {
     const { start, options } = this;
     const url = new URL(String(request.origin) + request.path);
-    if (url.protocol === 'http:' && this.url.protocol === 'https:') throw redirectError(start, 'from HTTPS to plain HTTP');
+    if (url.protocol === 'http:' && this.url.protocol === 'https:')
+      throw redirectError(start, 'from HTTPS to plain HTTP');
     this.url = url;
     const authorization = (url.origin === start.origin && authorizationIn(start)) || options.authorize?.(url);
-    const headers = { 'user-agent': `tfx/${packageVersion()}`, ...options.headers, ...(authorization && { authorization }) };
+    const headers = {
+      'user-agent': `tfx/${packageVersion()}`,
+      ...options.headers,
+      ...(authorization && { authorization }),
+    };
     return dispatch({ ...request, headers }, handler);
   };
 
@@ -76,7 +82,8 @@ class Transfer {
     if (!isBreak(error) && !PASSING_STATUSES.includes(error.statusCode ?? 0)) return undefined;
     const asked = retryAfterMs(error.headers?.['retry-after']);
     const usual = RETRY_DELAYS_MS[this.failures++];
-    if (!usual || asked > MAX_RETRY_AFTER_MS || error.headers?.['x-ratelimit-remaining'] === '0') return undefined;
+    if (!usual || asked > MAX_RETRY_AFTER_MS || error.headers?.['x-ratelimit-remaining'] === '0')
+      return undefined;
     this.pace.renew(Math.max(asked, usual));
     return Math.max(asked, usual);
   }
@@ -103,7 +110,8 @@ class Transfer {
       signal,
     });
     body.on('error', () => {});
-    if (statusCode !== 200) throw statusError(start, statusCode, headers, options.hintFor?.(this.url, statusCode));
+    if (statusCode !== 200)
+      throw statusError(start, statusCode, headers, options.hintFor?.(this.url, statusCode));
     const total = Number(headers['content-length']) || undefined;
     sink.start(total);
     body.on('data', (chunk: Buffer) => {
@@ -127,7 +135,8 @@ class Transfer {
       return reply as Reply;
     } catch (error) {
       const { statusCode, headers = {} } = error as Refusal;
-      if (statusCode && PASSING_STATUSES.includes(statusCode)) throw statusError(this.start, statusCode, headers);
+      if (statusCode && PASSING_STATUSES.includes(statusCode))
+        throw statusError(this.start, statusCode, headers);
       if (errorCode(error) === 'UND_ERR_REQ_RETRY') throw error;
       const route = { proxy: proxyFor(this.context.env, this.url), ...this.patience };
       throw networkError(this.start, this.signal.aborted ? this.signal.reason : error, route);
@@ -139,7 +148,12 @@ class Transfer {
 }
 
 /** Where a server cannot resume a file that broke off, the file starts again. */
-export async function transfer(context: Context, url: URL, options: FetchOptions, sink: Sink): Promise<Reply> {
+export async function transfer(
+  context: Context,
+  url: URL,
+  options: FetchOptions,
+  sink: Sink,
+): Promise<Reply> {
   for (let starts = 0; starts <= RETRY_DELAYS_MS.length; starts++) {
     try {
       return await new Transfer(context, url, options).into(sink);

@@ -63,7 +63,10 @@ export async function openRelease(
   } catch (cause) {
     if (!(cause instanceof FetchError) || cause.code !== 'not-found') throw cause;
     const message = `${tool.title} ${version} was not found: there is no ${publicUrl(url)}.`;
-    throw new TfxError('release-not-found', message, { hint: source.access.hintFor?.(url, 404) ?? hint, cause });
+    throw new TfxError('release-not-found', message, {
+      hint: source.access.hintFor?.(url, 404) ?? hint,
+      cause,
+    });
   }
 }
 

@@ -49,7 +49,8 @@ export function mirrorSource(context: Context, tool: Tool, directory: URL): Rele
     keyUrls: [below(directory, KEY_FILE)],
     access: {
       authorize: (url) => (url.origin === directory.origin ? mirrorAuthorization(context, tool) : undefined),
-      hintFor: (url, status) => (url.origin === directory.origin ? mirrorHint(tool, directory, status) : undefined),
+      hintFor: (url, status) =>
+        url.origin === directory.origin ? mirrorHint(tool, directory, status) : undefined,
     },
   };
 }

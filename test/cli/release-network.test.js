@@ -79,8 +79,11 @@ for (const [name, second] of Object.entries({
 
 test('a download that starts again is hashed without the bytes that were thrown away', async (t) => {
   const content = bulkyStandIn('terraform', '1.5.7');
-  const { mirror, release, install, receipt } = await installing(t, { terraform: [{ version: '1.5.7', content }] });
-  const wrongStart = (request, response, bytes) => upTo(500_000)(request, response, Buffer.alloc(bytes.length));
+  const { mirror, release, install, receipt } = await installing(t, {
+    terraform: [{ version: '1.5.7', content }],
+  });
+  const wrongStart = (request, response, bytes) =>
+    upTo(500_000)(request, response, Buffer.alloc(bytes.length));
   const seen = onArchive(mirror, wrongStart, answer(416));
   await install();
   assert.equal(seen.length, 3);
@@ -98,34 +101,38 @@ const trickle =
     response.on('close', () => clearInterval(timer));
   };
 
-test('a dripping server ends the install and frees its lock, and a slow line finishes', { concurrency: true }, async (t) => {
-  const slowly = { TFX_TIMEOUT: '0.7' };
-  const drips = {
-    'from the start': [trickle(1)],
-    'after a quick start': [trickle(1, 500_000)],
-    'over ever new connections': Array(1000).fill((request, response, bytes) =>
-      setTimeout(upTo(startOf(request.headers) + 1), 100, request, response, bytes),
-    ),
-    'in the body of a redirect': [
-      (_request, response) => {
-        const timer = setInterval(() => response.write('.'), 100);
-        response.writeHead(302, { location: '/elsewhere' }).on('close', () => clearInterval(timer));
-      },
-    ],
-  };
-  const refusals = Object.entries(drips).map(([name, handlers]) =>
-    t.test(name, async (inner) => {
-      const { mirror, refused } = await installing(inner, bulky());
-      onArchive(mirror, ...handlers);
-      await refused(/\.zip: it comes too slowly[^]*TFX_TIMEOUT/, slowly);
-    }),
-  );
-  const content = bulkyStandIn('terraform', '1.5.7', 20_000);
-  const { mirror, install } = await installing(t, { terraform: [{ version: '1.5.7', content }] });
-  const seen = onArchive(mirror, trickle(400));
-  await Promise.all([install(slowly), ...refusals]);
-  assert.equal(seen.length, 1);
-});
+test(
+  'a dripping server ends the install and frees its lock, and a slow line finishes',
+  { concurrency: true },
+  async (t) => {
+    const slowly = { TFX_TIMEOUT: '0.7' };
+    const drips = {
+      'from the start': [trickle(1)],
+      'after a quick start': [trickle(1, 500_000)],
+      'over ever new connections': Array(1000).fill((request, response, bytes) =>
+        setTimeout(upTo(startOf(request.headers) + 1), 100, request, response, bytes),
+      ),
+      'in the body of a redirect': [
+        (_request, response) => {
+          const timer = setInterval(() => response.write('.'), 100);
+          response.writeHead(302, { location: '/elsewhere' }).on('close', () => clearInterval(timer));
+        },
+      ],
+    };
+    const refusals = Object.entries(drips).map(([name, handlers]) =>
+      t.test(name, async (inner) => {
+        const { mirror, refused } = await installing(inner, bulky());
+        onArchive(mirror, ...handlers);
+        await refused(/\.zip: it comes too slowly[^]*TFX_TIMEOUT/, slowly);
+      }),
+    );
+    const content = bulkyStandIn('terraform', '1.5.7', 20_000);
+    const { mirror, install } = await installing(t, { terraform: [{ version: '1.5.7', content }] });
+    const seen = onArchive(mirror, trickle(400));
+    await Promise.all([install(slowly), ...refusals]);
+    assert.equal(seen.length, 1);
+  },
+);
 
 test('a server that switches protocols fails at once', async (t) => {
   const { mirror, refused } = await installing(t);
@@ -163,7 +170,10 @@ test('a SOCKS5 proxy gets its password, looks the host up, and adds nothing to t
   const { mirror, install, refused } = await installing(t);
   const [logins, hosts] = [new Set(), new Set()];
   const proxy = createServer(async (client) => {
-    const next = async (reply) => (reply && client.write(Buffer.from(reply)), (await once(client, 'data'))[0]);
+    const next = async (reply) => (
+      reply && client.write(Buffer.from(reply)),
+      (await once(client, 'data'))[0]
+    );
     client.on('error', () => {});
     await next();
     const login = await next([5, 2]);
@@ -290,7 +300,9 @@ test('proxy variables are read as curl and Go read them', () => {
   assert.equal(via({ HTTPS_PROXY: 'secure:1' }, 'http://dl.example.test/'), undefined);
   assert.equal(via({ HTTPS_PROXY: 'socks5h://me:s3cret@host:1' }), 'host:1');
   for (const HTTPS_PROXY of ['socks4://me:s3cret@host', 'http://me:12/s3cret@host', 'me:#s3cret@host']) {
-    assert.throws(() => via({ HTTPS_PROXY }), { message: /^HTTPS_PROXY is not the address of an HTTP or SOCKS5 proxy\.$/ });
+    assert.throws(() => via({ HTTPS_PROXY }), {
+      message: /^HTTPS_PROXY is not the address of an HTTP or SOCKS5 proxy\.$/,
+    });
   }
   for (const [NO_PROXY, url, isExempt] of [
     ['*', undefined, true],

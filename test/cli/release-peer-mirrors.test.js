@@ -83,7 +83,11 @@ test('a bad value names its variable, and not its password', (t) => {
 
 test("a mirror's password never goes to the vendor, nor GitHub's token to a mirror", (t) => {
   const secrets = { TOFUENV_REMOTE_USER: 'me', TOFUENV_REMOTE_PASSWORD: 'pw', TENV_GITHUB_TOKEN: 'gh' };
-  const { authorize } = sourceFor(t, tofu, { TOFUENV_REMOTE: B, TOFUENV_LIST_URL: TOFU_API, ...secrets }).access;
+  const { authorize } = sourceFor(t, tofu, {
+    TOFUENV_REMOTE: B,
+    TOFUENV_LIST_URL: TOFU_API,
+    ...secrets,
+  }).access;
   const sentTo = [`${B}/x`, TOFU_API, GITHUB_TOFU, B.replace('https', 'http')].map((url) =>
     authorize(new URL(url)),
   );

@@ -80,7 +80,8 @@ test(
     }
     succeeded(await box.tfx(['setup']));
     assert.equal(
-      succeeded(await box.shim('terraform', ['plan'], { env: { SSL_CERT_FILE: trust.NODE_EXTRA_CA_CERTS } })).stdout,
+      succeeded(await box.shim('terraform', ['plan'], { env: { SSL_CERT_FILE: trust.NODE_EXTRA_CA_CERTS } }))
+        .stdout,
       'terraform 1.5.7 plan\n',
     );
   },
