@@ -1,10 +1,12 @@
 import { describeProblem, displayPath } from '../base/reporter.js';
 import { printable } from '../base/text.js';
-import { distinctFindings, TfxError } from '../errors.js';
+import { TfxError } from '../errors.js';
 import type { Finding } from '../errors.js';
 import type { LockedRoot } from '../lock/lock.js';
+import { LOCK_FILE } from '../project/lockfile/engine.js';
 import { findingData } from '../resolve/describe.js';
 import type { CommandDefinition } from './shared/command.js';
+import { groupFindings, groupRows } from './shared/grouped-findings.js';
 import { table } from './shared/table.js';
 
 interface Options {
@@ -14,30 +16,36 @@ interface Options {
   dryRun?: boolean;
 }
 
-const MAX_LISTED = 50;
+const STATUS_WORDS: Partial<Record<LockedRoot['status'], string>> = {
+  ready: 'would change',
+  'no-lock-file': 'no lock file',
+};
 
 function failure(errors: Finding[], cwd: string): TfxError {
   const hint = 'Nothing was written.';
   if (errors.length === 1) return new TfxError(errors[0]!.code, errors[0]!.message, { ...errors[0], hint });
-  const lines = errors.slice(0, MAX_LISTED).map((error) => describeProblem(error, cwd));
-  if (errors.length > MAX_LISTED) lines.push(`and ${errors.length - MAX_LISTED} more, which --json lists`);
-  return new TfxError('lock-blocked', [`${errors.length} things went wrong:`, ...lines].join('\n    '), {
-    hint,
-  });
+  const lines = errors.map((error) => describeProblem(error, cwd));
+  return new TfxError('lock-blocked', ['Several things went wrong:', ...lines].join('\n    '), { hint });
 }
 
-function rootLines({ root, status, providers }: LockedRoot, cwd: string): string[] {
-  if (status !== 'updated' && status !== 'ready') return [];
+function rootLines({ status, providers }: LockedRoot): string[] {
   const rows = providers.map(({ address, version, platforms, added }) => [
     `  ${address}`,
     version,
     `${added.length} added`,
     platforms.join(' '),
   ]);
-  return [
-    printable(`${status === 'updated' ? 'Updated' : 'Would update'} ${displayPath(root, cwd)}`),
-    ...table(rows),
-  ];
+  return [`${status === 'updated' ? 'Updated' : 'Would update'} ${LOCK_FILE}`, ...table(rows)];
+}
+
+function rootsTable(roots: LockedRoot[], cwd: string): string[] {
+  const rows = roots.map(({ root, status, providers }) => [
+    printable(displayPath(root, cwd)),
+    String(providers.length),
+    String(providers.flatMap(({ added }) => added).length),
+    STATUS_WORDS[status] ?? status,
+  ]);
+  return table([['ROOT', 'PROVIDERS', 'NEW HASHES', 'STATUS'], ...groupRows(rows)]);
 }
 
 export const lockCommand: CommandDefinition<Options> = {
@@ -60,7 +68,10 @@ export const lockCommand: CommandDefinition<Options> = {
     const { lock } = await import('../lock/lock.js');
     const { diffLines, diffOf } = await import('../project/journal/diff.js');
     const { ok, roots, edits } = await lock(context, { directory: cwd, recursive, platforms, dryRun });
-    const findings = distinctFindings(roots.flatMap((root) => root.findings));
+    const findings = groupFindings(
+      roots.flatMap((root) => root.findings),
+      cwd,
+    );
     for (const finding of findings) if (finding.severity === 'warning') report.warn(finding);
 
     const changed = edits.length > 0;
@@ -74,7 +85,7 @@ export const lockCommand: CommandDefinition<Options> = {
       if (!changed) return ok ? ['Nothing to change.'] : [];
       return [
         ...(diff ? [...diffLines(diff, colors), ''] : []),
-        ...roots.flatMap((root) => rootLines(root, cwd)),
+        ...(recursive ? rootsTable(roots, cwd) : rootLines(roots[0]!)),
       ];
     });
     if (!ok)

@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import { TfxError, warning } from '../errors.js';
 import type { Place } from '../errors.js';
 import { asText, evaluate } from '../hcl/evaluate.js';
@@ -7,6 +7,7 @@ import type { Body } from '../hcl/syntax.js';
 import { readSource } from '../tools/source-file.js';
 import type { SourceFile } from '../tools/source-file.js';
 import type { Context } from '../base/context.js';
+import { ENGINES } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
 import { Cache } from '../base/cache.js';
 import type { Address } from '../project/lockfile/parse.js';
@@ -130,11 +131,36 @@ function methodsIn(file: SourceFile, installation: Body): InstallationMethod[] {
     });
 }
 
+/**
+ * Without `provider_installation`, `init` also looks in the user's `plugins` directory. A host that is filed there is
+ * often made up, so only a public registry is asked as well, and first: it has every platform, and signatures.
+ */
+function impliedMethods(context: Context, engine: Engine): InstallationMethod[] {
+  const { recorder } = context;
+  const directory = configDirectory(context, engine);
+  if (!directory) return [DIRECT];
+  const location = join(directory, 'plugins');
+  const below = (paths: string[]): string[] =>
+    paths
+      .filter((path) => recorder.kind(join(location, path)) === 'directory')
+      .flatMap((path) => recorder.list(join(location, path)).map((name) => posix.join(path, name)));
+  const include = below(below(below([''])));
+  if (include.length === 0) return [DIRECT];
+  const exclude = include.filter(
+    (it) => !ENGINES.some(({ registryHost }) => it.startsWith(`${registryHost}/`)),
+  );
+  return [
+    { ...DIRECT, exclude },
+    { kind: 'filesystem_mirror', location, include, exclude: [] },
+  ];
+}
+
 const configs = new Cache<CliConfig>();
 
 export function readCliConfig(context: Context, engine: Engine): CliConfig {
   return configs.get(context.recorder, engine.name, () => {
-    const config: CliConfig = { engine, hosts: new Map(), tokens: new Map(), methods: [DIRECT] };
+    const config: Omit<CliConfig, 'methods'> = { engine, hosts: new Map(), tokens: new Map() };
+    let methods: InstallationMethod[] | undefined;
     for (const file of configFiles(context, engine).flatMap((path) => readConfig(context, path))) {
       for (const block of file.body.blocks('host', 1)) {
         const [services] = block.body.blocks('services');
@@ -147,10 +173,9 @@ export function readCliConfig(context: Context, engine: Engine): CliConfig {
         const [name = ''] = block.labels;
         config.credentialsHelper = { ...file.placeOf(block), name, args: textsIn(block.body, 'args') };
       }
-      for (const { body } of file.body.blocks('provider_installation'))
-        config.methods = methodsIn(file, body);
+      for (const { body } of file.body.blocks('provider_installation')) methods = methodsIn(file, body);
     }
-    return config;
+    return { ...config, methods: methods ?? impliedMethods(context, engine) };
   });
 }
 

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { join, posix, sep } from 'node:path';
+import { dirname, join, posix, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { fileError, TfxError } from '../errors.js';
 import { download } from '../net/download.js';
@@ -11,10 +11,11 @@ import type { FetchOptions } from '../net/http.js';
 import { publicUrl } from '../net/urls.js';
 import { withZip } from '../release/zip.js';
 import { Cache } from '../base/cache.js';
+import { withLock } from '../base/lock.js';
 import { withScratch } from '../base/scratch.js';
 import type { Context } from '../base/context.js';
 import { compareBytes } from '../base/recorder.js';
-import { makeDirectory, writeAtomically } from '../base/write-file.js';
+import { writeAtomically } from '../base/write-file.js';
 
 export interface PackageHashes {
   /** Of the files once unpacked. */
@@ -98,7 +99,8 @@ export function hashLocalPackage({ recorder }: Context, path: string): Promise<P
   );
 }
 
-const cacheDirectory = ({ paths }: Context): string => join(paths.cache, 'provider-hashes');
+const cacheFile = ({ paths }: Context, key: string): string =>
+  join(paths.cache, 'provider-hashes', `${key}.json`);
 
 /** `key` is the zip's checksum. A zip that comes with none is filed by its address, and its checksum is inside. */
 export async function cachedHashes(
@@ -106,7 +108,7 @@ export async function cachedHashes(
   key: string,
 ): Promise<Required<PackageHashes> | undefined> {
   try {
-    const text = await readFile(join(cacheDirectory(context), `${key}.json`), 'utf8');
+    const text = await readFile(cacheFile(context, key), 'utf8');
     const { format, h1, zh = `zh:${key}` } = JSON.parse(text) as PackageHashes & { format: unknown };
     return format === CACHE_FORMAT && H1_HASH.test(h1) && ZH_HASH.test(zh) ? { h1, zh } : undefined;
   } catch {
@@ -114,19 +116,21 @@ export async function cachedHashes(
   }
 }
 
-async function downloadAndHash(context: Context, remote: RemotePackage, key: string): Promise<PackageHashes> {
+async function downloadAndHash(
+  context: Context,
+  remote: RemotePackage,
+  saveAs: string,
+): Promise<PackageHashes> {
   const { url, authorize, title } = remote;
-  const directory = cacheDirectory(context);
-  makeDirectory(directory);
   context.report.notice(`Hashing ${title}`);
-  const hashes = await withScratch(directory, async (scratch) => {
+  const hashes = await withScratch(dirname(saveAs), async (scratch) => {
     const path = join(scratch, 'provider.zip');
     const { sha256 } = await download(context, url, path, { authorize });
     if (remote.sha256 && sha256 !== remote.sha256) throw mismatch(remote);
     return { h1: await hashZip(path, publicUrl(url)), zh: `zh:${sha256}` };
   });
   if (remote.h1 && hashes.h1 !== remote.h1) throw mismatch(remote);
-  await writeAtomically(join(directory, `${key}.json`), JSON.stringify({ format: CACHE_FORMAT, ...hashes }));
+  await writeAtomically(saveAs, JSON.stringify({ format: CACHE_FORMAT, ...hashes }));
   return hashes;
 }
 
@@ -139,13 +143,22 @@ function mismatch({ url, isSigned }: RemotePackage): TfxError {
 
 const remotePackages = new Cache<Promise<PackageHashes>>();
 
-/** Downloads only what neither this run nor an earlier one has. */
+/** Downloads only what no other run has, or is fetching now. */
 export function hashRemotePackage(context: Context, remote: RemotePackage): Promise<PackageHashes> {
   const address = `${remote.title} ${publicUrl(remote.url)} ${remote.h1 ?? ''}`;
   const key = remote.sha256 ?? `at-${createHash('sha256').update(address).digest('hex')}`;
+  const path = cacheFile(context, key);
+  const unlessCached = async (): Promise<PackageHashes> =>
+    (await cachedHashes(context, key)) ?? downloadAndHash(context, remote, path);
+  const waiting = {
+    isDone: () => false,
+    onLongWait: () => context.report.notice(`Waiting for another download of ${remote.title}`),
+  };
   return remotePackages.get(
     context.recorder,
     key,
-    async () => (await cachedHashes(context, key)) ?? inTurn(downloadAndHash, context, remote, key),
+    async () =>
+      (await cachedHashes(context, key)) ??
+      (await inTurn(() => withLock(`${path}.lock`, waiting, unlessCached)))!,
   );
 }

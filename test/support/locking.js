@@ -16,8 +16,11 @@ export const fromMac = ({ hashes, builds }) =>
   hashes.filter((hash) => hash.startsWith('zh:') || hash === builds.darwin_arm64.h1);
 
 /** `lockOf(pick)` is the lock file with the hashes that `pick` takes from each release. */
-export async function lockSandbox(t, { engine = 'terraform', files = {}, providers = PROVIDERS, tls } = {}) {
-  const registries = await startRegistries(t, providers, { tls });
+export async function lockSandbox(
+  t,
+  { engine = 'terraform', files = {}, providers = PROVIDERS, unlocked = [], tls } = {},
+) {
+  const registries = await startRegistries(t, [...providers, ...unlocked], { tls });
   const registry = registries[engine];
   const releases = providers.map(({ name, version }) => registry.release(name, version));
   const lockOf = (pick = ({ hashes }) => hashes) =>
@@ -35,6 +38,12 @@ export async function lockSandbox(t, { engine = 'terraform', files = {}, provide
     /** The host blocks stay, so that no request leaves this machine. */
     configure: (text) => writeFiles('/', { [registries.env.TF_CLI_CONFIG_FILE]: registries.config + text }),
   };
+}
+
+/** Copies the root into each of `directories`. */
+export function withRoots(box, directories) {
+  for (const it of directories) writeFiles(box.path(it), { 'main.tf': MAIN, [LOCK]: box.read(LOCK) });
+  return box;
 }
 
 export const installation = (...methods) => `provider_installation {\n${methods.join('\n')}\n}\n`;

@@ -1,13 +1,13 @@
 import type { Place } from '../../errors.js';
 import { asText, evaluate } from '../../hcl/evaluate.js';
 import { attributeOf, entryOf } from '../../hcl/syntax.js';
-import type { Attribute, Block, Expression, Span } from '../../hcl/syntax.js';
+import type { Attribute, Block, Body, Expression, Span } from '../../hcl/syntax.js';
 import type { Recorder } from '../../base/recorder.js';
 import type { Dialect } from './dialects.js';
 import { idOf, isGenerated, parseModule } from './files.js';
 import type { Module, ParsedFile } from './files.js';
 import { moduleTree } from './tree.js';
-import { Cache } from '../../base/cache.js';
+import { Cache, remember } from '../../base/cache.js';
 
 /** One module's need of one provider. */
 export interface ProviderUse extends Required<Place> {
@@ -43,11 +43,29 @@ function declaredUse(file: ParsedFile, attribute: Attribute): Use {
   };
 }
 
+function referenceIn(body: Body, name: string): string | undefined {
+  const attribute = attributeOf(body, name);
+  return attribute && (textOf(attribute.expression(true)) ?? attribute.mentions()[0]?.name);
+}
+
 /** A resource belongs to the provider that it names, else to the first word of its type. */
 function providerOf({ labels, body }: Block): string | undefined {
-  const named = attributeOf(body, 'provider');
-  const reference = named && (textOf(named.expression(true)) ?? named.mentions()[0]?.name);
-  return reference ? reference.split(/[.[]/)[0] : labels[0]?.split('_')[0];
+  return referenceIn(body, 'provider')?.split(/[.[]/)[0] ?? labels[0]?.split('_')[0];
+}
+
+function resourcesIn({ body }: ParsedFile): Block[] {
+  return [
+    ...['resource', 'data', 'ephemeral', 'action'].flatMap((type) => body.blocks(type, 2)),
+    ...body.blocks('check', 1).flatMap((check) => check.body.blocks('data', 2)),
+  ];
+}
+
+/** An import stands for its resource until that is written. */
+function importedResources({ body }: ParsedFile, written: ReadonlySet<string>): Block[] {
+  return body.blocks('import').flatMap((block) => {
+    const labels = referenceIn(block.body, 'to')?.split(/[.[]/, 2);
+    return !labels || labels[0] === 'module' || written.has(labels.join()) ? [] : { ...block, labels };
+  });
 }
 
 const usesByModule = new Cache<Use[]>();
@@ -62,27 +80,34 @@ function usesIn(recorder: Recorder, module: Module, dialect: Dialect): Use[] {
         byLocalName.set(attribute.name, declaredUse(file, attribute));
       }
     }
+    const written = new Set(
+      files.flatMap(({ body }) => body.blocks('resource', 2)).map(({ labels }) => labels.join()),
+    );
+    // An override file's `provider` block replaces the version of the block that it overrides.
+    const blockVersions = new Map<string, { use: Use; constraint: string }>();
     for (const file of files) {
-      const implied = (name: string | undefined, block: Block): Use | undefined => {
-        if (name && !byLocalName.has(name)) {
-          byLocalName.set(name, {
-            ...file.placeOf(block),
-            name: `hashicorp/${name}`,
-            constraints: [],
-            generated: isGenerated(file),
-          });
-        }
-        return byLocalName.get(name ?? '');
-      };
+      const useOf = (name: string, block: Block): Use =>
+        remember(byLocalName, name, () => ({
+          ...file.placeOf(block),
+          name: `hashicorp/${name}`,
+          constraints: [],
+          generated: isGenerated(file),
+        }));
       for (const block of file.body.blocks('provider', 1)) {
-        const use = implied(block.labels[0], block);
-        const constraint = textOf(attributeOf(block.body, 'version')?.expression(true));
-        if (constraint) use?.constraints.push(constraint);
+        const [name] = block.labels;
+        if (!name) continue;
+        const use = useOf(name, block);
+        const [alias, constraint] = ['alias', 'version'].map((it) =>
+          textOf(attributeOf(block.body, it)?.expression(true)),
+        );
+        if (constraint) blockVersions.set(`${name}.${alias ?? ''}`, { use, constraint });
       }
-      for (const type of ['resource', 'data', 'ephemeral']) {
-        for (const block of file.body.blocks(type, 2)) implied(providerOf(block), block);
+      for (const block of [...resourcesIn(file), ...importedResources(file, written)]) {
+        const name = providerOf(block);
+        if (name) useOf(name, block);
       }
     }
+    for (const { use, constraint } of blockVersions.values()) use.constraints.push(constraint);
     const isBuiltIn = ({ name }: Use): boolean =>
       name === 'hashicorp/terraform' || name === 'builtin/terraform';
     return [...byLocalName.values()].filter((use) => !isBuiltIn(use));
