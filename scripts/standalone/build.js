@@ -58,7 +58,8 @@ async function buildRelease(t) {
 
   const directory = mkdtempSync(join(tmpdir(), 'tfx-standalone-'));
   t.after(() => rmSync(directory, { recursive: true }));
-  writeFileSync(join(directory, NOTICES), thirdPartyNotices(await bundle(directory)));
+  await bundle(directory);
+  writeFileSync(join(directory, NOTICES), thirdPartyNotices());
   copyFileSync('LICENSE', join(directory, 'LICENSE'));
   mkdirSync('out', { recursive: true });
   for (const target of targets) await buildArchive(directory, target);

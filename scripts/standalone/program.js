@@ -47,9 +47,9 @@ function embeddedFiles() {
   return Object.fromEntries(paths.map((path) => [path, readFileSync(path, 'utf8')]));
 }
 
-/** Bun's own bundler would put a stub in undici's place. Returns the paths of the sources. */
+/** Bun's own bundler would put a stub in undici's place. */
 export async function bundle(directory) {
-  const { metafile } = await build({
+  await build({
     entryPoints: ['src/standalone.ts'],
     outfile: join(directory, BUNDLE),
     bundle: true,
@@ -63,10 +63,8 @@ export async function bundle(directory) {
       EMBEDDED_FILES: JSON.stringify(embeddedFiles()),
       ...{ 'import.meta.filename': 'process.execPath', 'import.meta.url': 'process.execPath' },
     },
-    metafile: true,
     logLevel: 'warning',
   });
-  return Object.keys(metafile.inputs);
 }
 
 /** Makes a target's program from the bundle in `directory`, and returns its name there. */

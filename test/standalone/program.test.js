@@ -39,7 +39,13 @@ test('with no Node, install.sh, tfx use and terraform plan run the real OpenTofu
 
   const archive = join(checkout, `out/tfx_${version}_${thisPlatform}.tar.gz`);
   const { stdout: notices } = await box.run('tar', ['-xzOf', archive, 'THIRD-PARTY-NOTICES']);
-  for (const name of ['JavaScriptCore', 'openpgp', 'undici', 'GNU LESSER GENERAL PUBLIC LICENSE']) {
+  for (const name of [
+    'JavaScriptCore',
+    'openpgp',
+    'undici',
+    'minizlib',
+    'GNU LESSER GENERAL PUBLIC LICENSE',
+  ]) {
     assert.ok(notices.includes(name), name);
   }
 });
