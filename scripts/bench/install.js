@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { startMirror } from '../../test/support/mirror.js';
 import { realProgram, systemProgram } from '../../test/support/optional.js';
-import { cli, sandbox, succeeded } from '../../test/support/sandbox.js';
+import { sandbox, succeeded, TFX } from '../../test/support/sandbox.js';
 
 const TIMED_ROUNDS = 11;
 const MEMORY_ROUNDS = 3;
@@ -18,7 +18,8 @@ async function milliseconds(run) {
   return performance.now() - start;
 }
 
-export default async function installBenchmark(t) {
+/** `tfx` is the words that start the build to measure. */
+export default async function installBenchmark(t, { tfx = TFX, mostMib = 120 } = {}) {
   const program = realProgram('terraform', '1.5.7');
   const larger = Buffer.concat(Array(LARGER_BY).fill(readFileSync(program)));
   const mirror = await startMirror(t, {
@@ -44,14 +45,14 @@ export default async function installBenchmark(t) {
   const [ours, theirs] = [[], []];
   for (let round = 0; round < TIMED_ROUNDS; round++) {
     emptyDirectories();
-    ours.push(await milliseconds(() => box.tfx(['install', 'terraform', '1.5.7'])));
+    ours.push(await milliseconds(() => box.run(tfx[0], [...tfx.slice(1), 'install', 'terraform', '1.5.7'])));
     emptyDirectories();
     theirs.push(await milliseconds(() => box.run('sh', ['-c', BY_HAND, 'sh', ...byHandArgs])));
   }
 
   async function peakMib(version) {
     const report = join(box.root, 'peak');
-    const command = [process.execPath, cli, 'install', 'terraform', version];
+    const command = [...tfx, 'install', 'terraform', version];
     const peaks = [];
     for (let round = 0; round < MEMORY_ROUNDS; round++) {
       emptyDirectories();
@@ -61,7 +62,7 @@ export default async function installBenchmark(t) {
     return Math.max(...peaks);
   }
 
-  const memory = { against: '', unit: 'MiB', must: 120, aim: 100 };
+  const memory = { against: '', unit: 'MiB', must: mostMib, aim: 100 };
   const detail = `the highest resident set of ${MEMORY_ROUNDS} runs`;
   return [
     {

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { condaPath, systemProgram } from '../../test/support/optional.js';
 import { requires } from '../../test/support/projects.js';
-import { cli, sandbox, succeeded } from '../../test/support/sandbox.js';
+import { sandbox, succeeded, TFX } from '../../test/support/sandbox.js';
 import { ratioRow, timeInTurns, timeQuickCommands } from './measure.js';
 
 const VERSION = '1.5.7';
@@ -66,7 +66,8 @@ const HAS_COMPILE_CACHE = 'enableCompileCache' in nodeModule;
 const COLD_SHIM = { must: HAS_COMPILE_CACHE ? 2.5 : 3, aim: 2 };
 const COMMAND = { must: HAS_COMPILE_CACHE ? 3 : 3.5, aim: 2 };
 
-export default async function shimBenchmark(t) {
+/** `tfx` is the words that start the build to measure. */
+export default async function shimBenchmark(t, { tfx = TFX, coldLimits = COLD_SHIM } = {}) {
   const files = {
     'pinned/.terraform-version': `${VERSION}\n`,
     [`${DEEP}/main.tf`]: 'locals {}\n',
@@ -78,7 +79,8 @@ export default async function shimBenchmark(t) {
   box.preinstall('terraform', VERSION, '#!');
   writeFileSync(binary, nothing);
   const peers = await setUpPeers(box, nothing);
-  succeeded(await box.tfx(['setup']));
+  const setUp = async (env) => succeeded(await box.run(tfx[0], [...tfx.slice(1), 'setup'], { env }));
+  await setUp();
   // The memo compares a file that was written this instant by its content, which is not the usual case.
   await setTimeout(2100);
 
@@ -108,7 +110,7 @@ export default async function shimBenchmark(t) {
   ];
   const bashes = [undefined, condaPath('bash', '4.4.18', 'bin/bash'), process.env.TFX_TEST_BASH];
   for (const bash of [...new Set(bashes)].filter((path) => !path || existsSync(path)).reverse()) {
-    succeeded(await box.tfx(['setup'], { env: { TFX_SHIM_SHELL: bash } }));
+    await setUp({ TFX_SHIM_SHELL: bash });
     const { stdout: version } = await box.run(bash ?? 'bash', [
       '-c',
       'printf %s.%s "${BASH_VERSINFO[@]:0:2}"',
@@ -120,14 +122,18 @@ export default async function shimBenchmark(t) {
 
   const job = (argv, before) => ({ argv, cwd: box.path('module'), env: box.env, before });
   const edit = () => appendFileSync(box.path('module/versions.tf'), '# edited\n');
-  const node = (...args) => job([process.execPath, ...args]);
   const [bare, cold, which, help] = timeInTurns(
-    [node('-e', '0'), job([shim, 'plan'], edit), node(cli, 'which'), node(cli, '--help')],
+    [
+      job([process.execPath, '-e', '0']),
+      job([shim, 'plan'], edit),
+      job([...tfx, 'which']),
+      job([...tfx, '--help']),
+    ],
     41,
   );
   return [
     ...rows,
-    ratioRow('Cold shim on that module, just after an edit', 'node -e 0', [cold, bare], COLD_SHIM),
+    ratioRow('Cold shim on that module, just after an edit', 'node -e 0', [cold, bare], coldLimits),
     ratioRow('tfx which', 'node -e 0', [which, bare], COMMAND),
     ratioRow('tfx --help', 'node -e 0', [help, bare], COMMAND),
   ];

@@ -13,12 +13,8 @@ export default async function standaloneBenchmark(t) {
   const tfx = [join(directory, compile(directory, HOST))];
 
   const rows = [
-    ...(await shimBenchmark(t, { tfx, coldShim: { must: 1.5, aim: 1 } })),
-    ...(await installBenchmark(t, {
-      tfx,
-      timeLimits: { must: 0.95, aim: 0.75 },
-      memoryLimits: { must: 130, aim: 110 },
-    })),
+    ...(await shimBenchmark(t, { tfx, coldLimits: { must: 1.5, aim: 1 } })),
+    ...(await installBenchmark(t, { tfx, mostMib: 130 })),
   ];
   // Rows with no limit are other managers', which have been measured already.
   return rows.filter((row) => row.must).map((row) => ({ ...row, work: `Standalone: ${row.work}` }));
