@@ -12,8 +12,8 @@ for _tfx_word; do
       ;;
   esac
 done
-# Whoever runs another user's shims, as in an image that root built, keeps memos in a cache of their own.
-if [[ ! -O $0 && ! -O $_tfx_memos && -O $HOME && ${XDG_CACHE_HOME:-$HOME} == /* ]]; then
+# Where the shims are read-only or another user's, as in an image that root built, memos go in the user's own cache.
+if [[ ! (-O $0 && -w $0 || -O $_tfx_memos && -w $_tfx_memos) && -O $HOME && ${XDG_CACHE_HOME:-$HOME} == /* ]]; then
   _tfx_memos=${XDG_CACHE_HOME:-$HOME/.cache}/tfx/shared$_tfx_memos
 fi
 # Names may collide: each memo checks that it is for this directory.

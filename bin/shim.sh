@@ -34,8 +34,10 @@ _tfx_ask() {
 _tfx_run=$(_tfx_ask first "$@" </dev/null) || {
   # Status 75 asks for the network. A shell puts off SIGINT during $(...), but not during `wait`.
   [ $? = 75 ] || exit 1
+  # Bash 3.2 would end an interrupted `wait` with status 129.
+  trap 'trap - INT; kill -INT $$' INT
   _tfx_ask fetch "$@" </dev/null >/dev/null &
-  wait $! && _tfx_run=$(_tfx_ask last "$@" </dev/null)
+  wait $! && trap - INT && _tfx_run=$(_tfx_ask last "$@" </dev/null)
 } || exit 1
 eval "$_tfx_run"
 exit 1

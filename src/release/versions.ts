@@ -123,7 +123,3 @@ export function knownReleases(context: Context, tool: Tool): string[] {
       : readCache(context.recorder, cachePath(context, tool, url))?.versions;
   return installable(tool, read(indexes[0]!) ?? (indexes[1] && read(indexes[1])));
 }
-
-export const cachedReleases = (context: Context, tool: Tool): Promise<string[]> =>
-  Promise.resolve(knownReleases(context, tool));
-export const releasesOnDisk = cachedReleases;

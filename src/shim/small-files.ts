@@ -1,6 +1,8 @@
 // The memos and records that a shim's call leaves behind. They need no fsync, because a torn one is ignored.
 // That, and its load time, rule out `writeAtomically`.
 import {
+  accessSync,
+  constants,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -10,8 +12,12 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import type { Context } from '../base/context.js';
 import { directoriesUpFrom } from '../base/directories.js';
+
+const nearestExisting = (directory: string): string =>
+  directoriesUpFrom(directory).find(existsSync) ?? directory;
 
 /**
  * Makes a private directory, and returns whether it is this user's. Under `sudo` it makes none in another user's
@@ -19,11 +25,26 @@ import { directoriesUpFrom } from '../base/directories.js';
  */
 export function makeOwnDirectory(directory: string): boolean {
   const user = process.geteuid?.();
-  const nearest = statSync(directoriesUpFrom(directory).find(existsSync) ?? directory);
+  const nearest = statSync(nearestExisting(directory));
   if (user === 0 && nearest.uid !== user) return false;
   mkdirSync(dirname(directory), { recursive: true });
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   return user === undefined || statSync(directory).uid === user;
+}
+
+/**
+ * Where to keep what belongs in `directory`. If that is read-only or another user's, it is the place in the user's
+ * own cache that a shim takes for its memos.
+ */
+export function usableDirectory({ env, paths }: Context, directory: string): string {
+  const nearest = nearestExisting(directory);
+  try {
+    accessSync(nearest, constants.W_OK);
+    if (!process.geteuid || statSync(nearest).uid === process.geteuid()) return directory;
+  } catch {
+    // It cannot be written.
+  }
+  return resolve(paths.userHome, env.XDG_CACHE_HOME || '.cache', `tfx/shared/${directory}`);
 }
 
 /** Past the limit, drops the older half. */

@@ -22,6 +22,12 @@ import { checkout, NPM_ONLY, sandbox, standIn, succeeded } from '../support/sand
 const INSTALLED = ['terraform 1.5.7', 'terraform 1.9.8', 'tofu 1.6.2'];
 const longAgo = (path) => utimesSync(path, 1_700_000_000.123, 1_700_000_000.123);
 
+/** Dates the home directory, all in it and its parent, since a time that is only seconds old proves nothing. */
+function settle({ home }, time = 1_700_000_000.123) {
+  for (const name of ['..', '.', ...readdirSync(home, { recursive: true })])
+    utimesSync(join(home, name), time, time);
+}
+
 async function setUp(t, files) {
   const box = await shimmedProject(t, { installed: INSTALLED, files });
   box.memos = join(box.tfxHome, 'cache/memos');
@@ -30,10 +36,9 @@ async function setUp(t, files) {
       .filter((name) => name !== 'times')
       .map((name) => join(box.memos, name));
   /** What ran, whether Node was started to find out, and whether it warned of more than a change of version. */
-  box.call = async (args = ['plan'], options = {}) => {
-    const before = box.nodeStarts();
-    const { stdout, stderr } = succeeded(await box.shim('terraform', args, options));
-    return `${stdout.split(' ', 2).join(' ')} ${box.nodeStarts() > before ? 'cold' : 'warm'}${stderr.replace(/^.* last ran .*\n/, '') && ' warned'}`;
+  box.call = async (args, options) => {
+    const [ran, stderr] = await box.observe(args, options);
+    return stderr.replace(/^.* last ran .*\n/, '') ? `${ran} warned` : ran;
   };
   return box;
 }
@@ -187,12 +192,69 @@ describe('the memo', { concurrency: 2 }, () => {
     for (const [index, version] of ['1.5.7', '1.9.8'].entries()) {
       const config = box.path('../../tfx/config.json');
       box.write({ [config]: JSON.stringify({ mirror_token: 'hunter2', terraform_default: version }) });
+      settle(box);
       utimesSync(config, 1_700_000_000.5 - index, 1_700_000_000.5 - index);
       assert.deepEqual(
         [await box.call(), await box.call()],
         [`terraform ${version} cold`, `terraform ${version} warm`],
       );
       assert.doesNotMatch(box.read(box.memoFiles()[0]), /hunter2/);
+    }
+  });
+
+  test('follows a linked config to a twin that has a credential and the same time', async (t) => {
+    const box = await setUp(t);
+    const versions = ['1.5.7', '1.9.8'];
+    for (const version of versions) {
+      box.write({
+        [`../${version}.json`]: JSON.stringify({ mirror_token: 'a', terraform_default: version }),
+      });
+      longAgo(box.path(`../${version}.json`));
+    }
+    for (const version of versions) {
+      rmSync(join(box.tfxHome, 'config.json'), { force: true });
+      symlinkSync(box.path(`../${version}.json`), join(box.tfxHome, 'config.json'));
+      settle(box);
+      assert.deepEqual(
+        [await box.call(), await box.call()],
+        [`terraform ${version} cold`, `terraform ${version} warm`],
+      );
+    }
+  });
+
+  test('sees a large file edited in the second of its memo, and files come to a called module', async (t) => {
+    const large = (text) => text.padEnd(100_000);
+    const box = await setUp(t, {
+      '.git/HEAD': '',
+      'main.tf': 'module "m" { source = "./m" }\n',
+      'm/large.tf': large('locals {}'),
+    });
+    const ran = async () => (await box.call()).split(' ')[1];
+    for (const [constraint, version] of [
+      ['< 1.6', '1.5.7'],
+      ['> 1.6', '1.9.8'],
+    ]) {
+      box.write({ 'm/large.tf': large(requires(constraint)) });
+      assert.deepEqual([await ran(), await ran()], [version, version]);
+    }
+    box.write({ 'm/large.tf': large('locals {}') });
+    settle(box);
+    assert.deepEqual([await box.call(), await box.call()], ['terraform 1.9.8 cold', 'terraform 1.9.8 warm']);
+    assert.ok(statSync(box.memoFiles()[0]).size < 10_000, 'the file goes by its time');
+    box.write({ 'm/new.tf': requires('< 1.6') });
+    assert.equal(await ran(), '1.5.7');
+  });
+
+  test('serves files dated 0, and does not trust that date', async (t) => {
+    const box = await setUp(t, { '../bin/terraform': standIn('terraform', '1.4.6') });
+    box.env.PATH += `:${box.home}/bin`;
+    for (const version of ['1.5.7', '1.9.8', '1.4.6']) {
+      box.write({ 'main.tf': requires(version).padEnd(20_000) });
+      settle(box, 0);
+      assert.deepEqual(
+        [await box.call(), await box.call()],
+        [`terraform ${version} cold`, `terraform ${version} warm`],
+      );
     }
   });
 
@@ -242,6 +304,9 @@ describe('the memo', { concurrency: 2 }, () => {
     writeFileSync(join(copy, 'dist/build-id'), 'another');
     assert.deepEqual(await twoCalls(), ['cold\n', '']);
     longAgo(node);
+    assert.deepEqual(await twoCalls(), ['cold\n', '']);
+    // As in a reproducible image.
+    utimesSync(node, 0, 0);
     assert.deepEqual(await twoCalls(), ['cold\n', '']);
   });
 });

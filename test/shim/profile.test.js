@@ -64,6 +64,14 @@ test('a login shell finds the shims too, in whichever profile it reads', async (
   }
 });
 
+test('zsh gets the block for login shells too, under ZDOTDIR', async (t) => {
+  const box = sandbox(t, { env: { SHELL: '/bin/zsh' } });
+  box.env.ZDOTDIR = join(box.home, 'zsh');
+  const { profiles } = await box.json(['setup', '--modify-profile']);
+  assert.deepEqual(profiles, [join(box.home, 'zsh/.zshrc'), join(box.home, 'zsh/.zprofile')]);
+  assert.deepEqual((await box.json(['setup', '--undo'])).profiles, profiles);
+});
+
 test('what cannot be done safely is refused', async (t) => {
   const box = sandbox(t);
   failed(await box.tfx(['env'], { env: { TFX_HOME: join(box.root, 'a:b') } }), /cannot be on PATH/);

@@ -57,6 +57,16 @@ export async function shimmedProject(t, options) {
     const shim = join(box.shims, name);
     box.write({ [shim]: box.read(shim).replace(new RegExp(`${setting}=\\S+ `), `${setting}=${node} `) });
   }
+  box.countingNode = node;
   box.nodeStarts = () => box.read(log).length;
+  /** Calls the `terraform` shim: what ran, whether Node was started to find out, and what was said. */
+  box.observe = async (args = ['plan'], callOptions = {}) => {
+    const before = box.nodeStarts();
+    const { stdout, stderr } = succeeded(await box.shim('terraform', args, callOptions));
+    return [
+      `${stdout.trim().split(' ', 2).join(' ')} ${box.nodeStarts() > before ? 'cold' : 'warm'}`,
+      stderr,
+    ];
+  };
   return box;
 }

@@ -15,7 +15,7 @@ import { UNIT_FILES } from '../../tools/terragrunt/layout.js';
 import { parseVersion } from '../../version/version.js';
 import { displayPath } from '../../base/reporter.js';
 import { shellQuote } from '../../base/shell-quote.js';
-import { makeOwnDirectory, publish, trim } from '../small-files.js';
+import { makeOwnDirectory, publish, trim, usableDirectory } from '../small-files.js';
 
 interface LastRun {
   format: number;
@@ -96,7 +96,8 @@ export function noteRun(
   const { tool, version, source, request } = resolution;
   const root = scopeOf(context, directory).anchor;
   if (PASSING_SOURCES.includes(source.kind) || !isRoot(context, root, resolution)) return [];
-  const file = join(context.paths.data, 'last-run', `${tool.name}-${shortName(root)}.json`);
+  const records = usableDirectory(context, join(context.paths.data, 'last-run'));
+  const file = join(records, `${tool.name}-${shortName(root)}.json`);
   const last = readRecord(file);
   if ((last.format ?? FORMAT) !== FORMAT) return [];
 

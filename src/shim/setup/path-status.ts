@@ -58,7 +58,8 @@ export async function hiddenPrograms(context: Context): Promise<(Finding & { fix
     const path = namesake(context, shim, later);
     if (!path || (await isOneOfTheTools(context, shim, path))) continue;
     const others = wanted.filter((each) => each !== shim).join();
-    const fix = `To keep it, run \`tfx config set shims ${others}\`, then \`tfx setup\`; or rename it.`;
+    const doWithout = `run \`tfx config set shims ${others}\`, then \`tfx setup\`; or `;
+    const fix = `To keep it, ${others && doWithout}rename it.`;
     hidden.push({ ...warning('shim-hides-program', `The \`${shim}\` shim hides ${path}.`), fix });
   }
   return hidden;
