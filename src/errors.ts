@@ -1,3 +1,5 @@
+import type { Code } from './codes.js';
+
 /** A place in a file. `line` counts from 1. */
 export interface Place {
   file?: string;
@@ -6,7 +8,7 @@ export interface Place {
 
 /** Something worth telling the user that does not stop the work. Codes are stable. */
 export interface Finding extends Place {
-  code: string;
+  code: Code;
   severity: 'error' | 'warning';
   message: string;
 }
@@ -25,12 +27,12 @@ export interface ErrorDetails extends Place {
 /** A failure that the user can act on. Codes are stable; messages are not. */
 export class TfxError extends Error {
   override readonly name = 'TfxError';
-  readonly code: string;
+  readonly code: Code;
   readonly hint?: string;
   readonly file?: string;
   readonly line?: number;
 
-  constructor(code: string, message: string, details: ErrorDetails = {}) {
+  constructor(code: Code, message: string, details: ErrorDetails = {}) {
     super(message, { cause: details.cause });
     this.code = code;
     this.hint = details.hint;
@@ -39,11 +41,11 @@ export class TfxError extends Error {
   }
 }
 
-export function warning(code: string, message: string, { file, line }: Place = {}): Finding {
+export function warning(code: Code, message: string, { file, line }: Place = {}): Finding {
   return { code, severity: 'warning', message, file, line };
 }
 
-export function note(code: string, message: string, { file, line }: Place = {}): Note {
+export function note(code: Code, message: string, { file, line }: Place = {}): Note {
   return { code, severity: 'note', message, file, line };
 }
 

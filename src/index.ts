@@ -20,7 +20,7 @@ import { decodeText } from './base/text.js';
 import { requireEngine, requireTool } from './tools/index.js';
 import { parseSpec } from './version/spec.js';
 
-export { TfxError } from './errors.js';
+export { TfxError } from './library/error.js';
 export type * from './library/types.js';
 
 function choose(context: Context, options: ResolveOptions): ReturnType<typeof resolveTool> {

@@ -35,11 +35,5 @@ export const RULES: readonly Rule[] = [
     severity: 'note',
     find: ({ context, directory }) => terragruntNotes(context.recorder, directory),
   },
-  { code: 'unknown-rule', severity: 'note', find: (subject) => misspeltRules(subject, KNOWN_CODES) },
-];
-
-const KNOWN_CODES: readonly string[] = [
-  ...RULES.map(({ code }) => code),
-  ...['policy-min', 'policy-max', 'policy-avoid', 'policy-license'],
-  ...['pin-refused', 'spare-pin-refused', 'no-version-fits', 'not-migrated'],
+  { code: 'unknown-rule', severity: 'note', find: misspeltRules },
 ];

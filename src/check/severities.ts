@@ -2,6 +2,7 @@
 import type { Context } from '../base/context.js';
 import { leavesProject } from '../base/project-files.js';
 import { didYouMean, quoted } from '../base/text.js';
+import { CODES } from '../codes.js';
 import { readProjectPolicies } from '../config/files.js';
 import type { RuleSetting } from '../config/files.js';
 import { scopeOf } from '../project/scope.js';
@@ -23,10 +24,10 @@ export function applyRules(context: Context, directory: string, remarks: Remark[
   });
 }
 
-/** Any failure's code can have a rule, and so can a later release's. So only a near miss is taken for a slip. */
-export function misspeltRules({ context, directory }: Subject, known: readonly string[]): Problem[] {
+/** A later release's code can have a rule too. So only a near miss is taken for a slip. */
+export function misspeltRules({ context, directory }: Subject): Problem[] {
   return rulesAround(context, directory).flatMap(({ code, file, line }) => {
-    const suggestion = known.includes(code) ? '' : didYouMean(code, known);
+    const suggestion = CODES.some((known) => known === code) ? '' : didYouMean(code, CODES);
     if (!suggestion || (file && leavesProject(context.recorder, file))) return [];
     return { message: `No finding has the code ${quoted(code)}.${suggestion}`, file, line };
   });

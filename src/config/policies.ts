@@ -1,3 +1,4 @@
+import type { Code } from '../codes.js';
 import { warning } from '../errors.js';
 import type { Finding, Place } from '../errors.js';
 import { didYouMean, quoted } from '../base/text.js';
@@ -114,7 +115,7 @@ export function readPolicies(entries: Entry[]): PolicyReading {
 export function judgePolicy(policy: Policy, version: string): Finding[] {
   const { tool, min, max, openSourceOnly } = policy;
   const findings: Finding[] = [];
-  const breach = (code: string, problem: string, place: Place): void => {
+  const breach = (code: Code, problem: string, place: Place): void => {
     const advice = policy.message ? ` ${policy.message}` : '';
     findings.push(warning(code, `${tool.title} ${version} ${problem}.${advice}`, place));
   };

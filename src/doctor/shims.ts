@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { basename, join } from 'node:path';
+import type { Code } from '../codes.js';
 import { hiddenPrograms, pathObstacles } from '../shim/setup/path-status.js';
 import { chooseShell } from '../shim/setup/shells.js';
 import { wantedShims } from '../shim/setup/wanted.js';
@@ -21,7 +22,7 @@ const interpreterOf = (text: string): string | undefined =>
 /** The message follows the names of the shims that it is about. */
 function examineShim(context: Context, path: string, expected: string): Diagnosis | undefined {
   const { recorder } = context;
-  const error = (code: string, message: string): Diagnosis => ({
+  const error = (code: Code, message: string): Diagnosis => ({
     code,
     severity: 'error',
     message,

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { IncomingHttpHeaders } from 'node:http';
+import type { Code } from '../codes.js';
 import { errorCode, TfxError } from '../errors.js';
 import type { ErrorDetails } from '../errors.js';
 import { publicUrl } from './urls.js';
@@ -12,7 +13,7 @@ interface FetchDetails extends ErrorDetails {
 export class FetchError extends TfxError {
   readonly status?: number;
 
-  constructor(code: string, url: URL, reason: string, details: FetchDetails = {}) {
+  constructor(code: Code, url: URL, reason: string, details: FetchDetails = {}) {
     super(code, `Cannot fetch ${publicUrl(url)}: ${reason}.`, details);
     this.status = details.status;
   }
@@ -37,7 +38,7 @@ export function statusError(
   ownHint?: string,
 ): FetchError {
   const reason = `the server answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
-  const failure = (code: string, hint: string): FetchError =>
+  const failure = (code: Code, hint: string): FetchError =>
     new FetchError(code, url, reason, { status, hint: ownHint ?? hint });
   if (headers['x-ratelimit-remaining'] === '0') {
     const hint = 'Try again later. For GitHub, TFX_GITHUB_TOKEN raises the limit.';

@@ -15,7 +15,9 @@ export interface ResolutionData {
   warnings: FindingData[];
 }
 
-export interface FindingData extends Omit<Finding, 'file' | 'line'> {
+export interface FindingData extends Pick<Finding, 'severity' | 'message'> {
+  /** Any string to a reader, since a later release may add codes. */
+  code: string;
   file: string | null;
   line: number | null;
 }

@@ -38,7 +38,7 @@ export function toolOfShim(shim: ShimName): Tool | undefined {
   return TOOLS.find(({ name }) => name === shim);
 }
 
-function requireAmong<T extends Tool>(name: string, choices: readonly T[], noun: string): T {
+function requireAmong<T extends Tool>(name: string, choices: readonly T[], noun: 'tool' | 'engine'): T {
   const tool = choices.find((choice) => choice === findTool(name));
   if (tool) return tool;
   const names = choices.map((choice) => choice.name);

@@ -58,6 +58,12 @@ test('a program embeds an engine with the packed library, and type-checks agains
   box.write({
     [join(app, 'package.json')]: '{ "type": "module" }',
     [join(app, 'embed.js')]: readFileSync(join(checkout, 'examples/embed.js')),
+    [join(app, 'codes.ts')]: `
+      import { TfxError, type Finding } from 'tfx-version-manager';
+      class OwnError extends TfxError {}
+      const own: TfxError = new OwnError('own-code', 'A code is any string.', { hint: 'None.' });
+      export const isOwn = (thrown: unknown, { code }: Finding): boolean =>
+        thrown instanceof TfxError && thrown.code === 'own-code' && code === 'other-code' && thrown === own;`,
   });
   await run(app, 'npm', 'install', await tarball());
   const { stdout } = succeeded(
@@ -76,5 +82,13 @@ test('a program embeds an engine with the packed library, and type-checks agains
     'node',
   ];
   const modules = join(checkout, 'node_modules');
-  await run(app, join(modules, '.bin/tsc'), ...options, '--typeRoots', join(modules, '@types'), 'embed.js');
+  await run(
+    app,
+    join(modules, '.bin/tsc'),
+    ...options,
+    '--typeRoots',
+    join(modules, '@types'),
+    'embed.js',
+    'codes.ts',
+  );
 });

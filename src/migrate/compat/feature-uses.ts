@@ -1,5 +1,6 @@
 // Looks through a root and its modules for whatever the target lacks or reads differently.
 import { join } from 'node:path';
+import type { Code } from '../../codes.js';
 import { warning } from '../../errors.js';
 import type { Finding, Place } from '../../errors.js';
 import { evaluate } from '../../hcl/evaluate.js';
@@ -35,7 +36,7 @@ export interface FeatureUses {
   findings: Finding[];
 }
 
-export function blocker(code: string, message: string, place: Place): Finding {
+export function blocker(code: Code, message: string, place: Place): Finding {
   return { ...warning(code, message, place), severity: 'error' };
 }
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Code } from '../../codes.js';
 import { warning } from '../../errors.js';
 import type { Finding } from '../../errors.js';
 import type { Recorder } from '../../base/recorder.js';
@@ -76,7 +77,7 @@ class Walk {
   }
 
   private followCall(caller: Caller, call: ModuleCall): void {
-    const skip = (code: string, reason: string): void => {
+    const skip = (code: Code, reason: string): void => {
       const message = `This module ${reason}, so tfx does not look into it.`;
       this.warnings.push(warning(code, message, call));
     };

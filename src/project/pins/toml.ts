@@ -1,4 +1,5 @@
 // The parser gives values without their positions. These functions find positions in text that it has accepted.
+import type { Code } from '../../codes.js';
 import { parse, TomlError } from 'smol-toml';
 import { TfxError } from '../../errors.js';
 import { syntaxHint } from '../../base/text.js';
@@ -22,7 +23,7 @@ function withoutLoneCr(text: string): string {
 }
 
 /** Throws an error with `code` that names the line. */
-export function readToml(text: string, file: string, code: string): Table {
+export function readToml(text: string, file: string, code: Code): Table {
   try {
     return parse(withoutLoneCr(text), { maxDepth: 32 });
   } catch (error) {
