@@ -2,8 +2,9 @@ import { join, posix, resolve } from 'node:path';
 import { TfxError, warning } from '../errors.js';
 import type { Place } from '../errors.js';
 import { asText, evaluate } from '../hcl/evaluate.js';
+import { NativeBody } from '../hcl/native.js';
 import { attributeOf } from '../hcl/syntax.js';
-import type { Body } from '../hcl/syntax.js';
+import type { Block, Body } from '../hcl/syntax.js';
 import { readSource } from '../tools/source-file.js';
 import type { SourceFile } from '../tools/source-file.js';
 import type { Context } from '../base/context.js';
@@ -75,7 +76,8 @@ function configFiles(context: Context, engine: Engine): string[] {
   if (named) {
     if (!exists(named))
       report.warn(warning('cli-config-missing', 'This CLI configuration does not exist.', { file: named }));
-    return [named];
+    // /dev/null is the usual way to say that there is none.
+    return recorder.kind(named) === 'other' ? [] : [named];
   }
   const { configNames, xdgConfig } = traitsOf(engine);
   const mains = [
@@ -107,6 +109,16 @@ function textIn(body: Body, name: string): string | undefined {
 function textsIn(body: Body, name: string): string[] {
   const list = attributeOf(body, name)?.expression(true);
   return list?.kind === 'tuple' ? list.items.flatMap((item) => asText(evaluate(item)) ?? []) : [];
+}
+
+/** The older HCL of these files also lets a label stand inside: `host { "name" { ... } }`, with or without `=`. */
+function labelledBlocks({ body }: SourceFile, type: string): Block[] {
+  const outers =
+    body instanceof NativeBody ? body.blocks(type).filter(({ labels }) => labels.length === 0) : [];
+  const inner = outers
+    .flatMap(({ body }) => [...body.children, ...body.attributes.flatMap((it) => it.asBlock() ?? [])])
+    .map((block) => ({ ...block, labels: [block.type] }));
+  return [...body.blocks(type, 1).filter(({ labels }) => labels.length > 0), ...inner];
 }
 
 function methodsIn(file: SourceFile, installation: Body): InstallationMethod[] {
@@ -162,14 +174,14 @@ export function readCliConfig(context: Context, engine: Engine): CliConfig {
     const config: Omit<CliConfig, 'methods'> = { engine, hosts: new Map(), tokens: new Map() };
     let methods: InstallationMethod[] | undefined;
     for (const file of configFiles(context, engine).flatMap((path) => readConfig(context, path))) {
-      for (const block of file.body.blocks('host', 1)) {
+      for (const block of labelledBlocks(file, 'host')) {
         const [services] = block.body.blocks('services');
         const providersUrl = services && textIn(services.body, 'providers.v1');
-        config.hosts.set(hostKey(block.labels[0] ?? ''), { ...file.placeOf(block), providersUrl });
+        config.hosts.set(hostKey(block.labels[0]!), { ...file.placeOf(block), providersUrl });
       }
-      for (const { labels, body } of file.body.blocks('credentials', 1))
-        config.tokens.set(hostKey(labels[0] ?? ''), textIn(body, 'token'));
-      for (const block of file.body.blocks('credentials_helper', 1)) {
+      for (const { labels, body } of labelledBlocks(file, 'credentials'))
+        config.tokens.set(hostKey(labels[0]!), textIn(body, 'token'));
+      for (const block of labelledBlocks(file, 'credentials_helper')) {
         const [name = ''] = block.labels;
         config.credentialsHelper = { ...file.placeOf(block), name, args: textsIn(block.body, 'args') };
       }

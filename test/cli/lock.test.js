@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import test from 'node:test';
 import { parse } from 'yaml';
 import { fromMac, lockSandbox, MAIN, PROVIDERS, withRoots } from '../support/locking.js';
-import { LOCK, PLATFORMS, providersBlock, snapshot } from '../support/migration.js';
+import { LOCK, PLATFORMS, providersBlock, signal, snapshot, withFault } from '../support/migration.js';
 import { startServer } from '../support/mirror.js';
 import { HOSTS, lockText } from '../support/registries.js';
 import { checkout, failed, succeeded, until, writeFiles } from '../support/sandbox.js';
@@ -209,6 +209,17 @@ test('Ctrl-C during a download leaves the project as it was, and the next run fi
     left.filter((name) => name.startsWith('.')),
     [],
   );
+});
+
+test('a write that fails, or a signal among the writes, leaves every root as it was', async (t) => {
+  const box = withRoots(await lockSandbox(t), ['a', 'b']);
+  const before = snapshot(box);
+  const full = `throw Object.assign(new Error('no space'), { code: 'ENOSPC' })`;
+  failed(await withFault(box, 2, full, ['-r'], 'lock'), /lock\.hcl/);
+  assert.deepEqual(snapshot(box), before);
+  assert.equal((await withFault(box, 2, signal('SIGINT'), ['-r'], 'lock')).signal, 'SIGINT');
+  assert.deepEqual(snapshot(box), before);
+  failed(await box.tfx(['migrate', '--undo']), /no migration/i);
 });
 
 test('entries and providers without a counterpart draw a warning, and constraints follow the modules', async (t) => {
