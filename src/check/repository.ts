@@ -2,6 +2,7 @@
 import { basename, dirname, join } from 'node:path';
 import { Cache } from '../base/cache.js';
 import type { Context } from '../base/context.js';
+import { isWithin } from '../base/directories.js';
 import type { Recorder } from '../base/recorder.js';
 import { silentReporter } from '../base/reporter.js';
 import { TfxError } from '../errors.js';
@@ -9,10 +10,15 @@ import { LOCK_FILE } from '../project/lockfile/engine.js';
 import { callersAmong } from '../project/module/callers.js';
 import { dialectOf } from '../project/module/dialects.js';
 import { parseModule } from '../project/module/files.js';
+import type { ParsedFile } from '../project/module/files.js';
 import { rootModule } from '../project/module/root.js';
 import { findRoots } from '../project/roots.js';
 import { topOf } from '../project/stated/stated.js';
 import { tofu } from '../tools/index.js';
+import { UNIT_FILES } from '../tools/terragrunt/layout.js';
+import { stackUnits } from '../tools/terragrunt/stack.js';
+import { possibleSources, readTerragruntUnit } from '../tools/terragrunt/unit.js';
+import type { TerragruntUnit } from '../tools/terragrunt/unit.js';
 
 const roots = new Cache<Promise<string[]>>();
 
@@ -45,18 +51,59 @@ export async function callersOf(context: Context, directory: string): Promise<st
   );
 }
 
-/** Whether a module is written for others to call: it takes inputs, and has nothing that only a root has. */
-export function isReusable(context: Context, directory: string): boolean {
-  const { recorder } = context;
-  const filesOfRuns = recorder.list(directory, ['.tfvars', '.tfvars.json', '.tfstate']);
-  if (runsByItself(recorder, directory) || filesOfRuns.length > 0) return false;
+const partsOfUnits = new Cache<Set<string>>();
 
+/** The directories whose files are only a share of what a unit runs. */
+function partsOf(recorder: Recorder, unit: TerragruntUnit): string[] {
+  const parents = unit.files
+    .filter(({ path }) => UNIT_FILES.includes(basename(path)) && isWithin(unit.directory, dirname(path)))
+    .map(({ path }) => dirname(path));
+  const completed = unit.generatedFiles.length > 0 ? possibleSources(recorder, unit) : [];
+  return [...parents, ...completed].filter((each) => each !== unit.directory);
+}
+
+/** The files of a module that has nothing that only a root has. Undefined for any other. */
+function filesUnlessRun(recorder: Recorder, directory: string): ParsedFile[] | undefined {
+  const filesOfRuns = recorder.list(directory, ['.tfvars', '.tfvars.json', '.tfstate']);
+  if (runsByItself(recorder, directory) || filesOfRuns.length > 0) return undefined;
   // OpenTofu reads both families of files.
-  const bodies = parseModule(recorder, directory, dialectOf(tofu)).files.map(({ body }) => body);
-  const has = (type: string): boolean => bodies.some((body) => body.blocks(type, 1).length > 0);
-  const keepsState = bodies
-    .flatMap((body) => body.blocks('terraform'))
+  const { files } = parseModule(recorder, directory, dialectOf(tofu));
+  const keepsState = files
+    .flatMap(({ body }) => body.blocks('terraform'))
     .some(({ body }) => body.blocks('backend', 1).length + body.blocks('cloud').length > 0);
-  const isFiledAsModule = basename(dirname(directory)) === 'modules';
-  return !keepsState && !has('provider') && (has('variable') || isFiledAsModule);
+  return keepsState ? undefined : files;
+}
+
+/** No engine runs a module that uses a variable or a local value which it does not declare. */
+function lacksDeclarations(files: ParsedFile[]): boolean {
+  const declared = new Set(
+    files.flatMap(({ body }) => [
+      ...body.blocks('variable', 1).map(({ labels }) => `var.${labels[0]}`),
+      ...body.blocks('locals').flatMap((block) => block.body.attributes.map(({ name }) => `local.${name}`)),
+    ]),
+  );
+  const used = files.flatMap(({ body }) => body.mentions());
+  return used.some(({ name }) => /^(var|local)\./.test(name) && !declared.has(name.split('.', 2).join('.')));
+}
+
+/**
+ * Whether a directory is never run as it stands: units include its Terragrunt file or add to its module, or its
+ * files are there to be linked or copied into roots.
+ */
+export async function isFragment(context: Context, directory: string): Promise<boolean> {
+  const { recorder } = context;
+  const all = await rootsAround(context, directory);
+  const parts = partsOfUnits.get(recorder, topOf(context, directory), () => {
+    const units = all.flatMap((root) => readTerragruntUnit(recorder, root) ?? stackUnits(recorder, root));
+    return new Set(units.flatMap((unit) => partsOf(recorder, unit)));
+  });
+  return parts.has(directory) || lacksDeclarations(filesUnlessRun(recorder, directory) ?? []);
+}
+
+/** Whether a module is written for others to call: it takes inputs, and has nothing that only a root has. */
+export function isReusable({ recorder }: Context, directory: string): boolean {
+  const files = filesUnlessRun(recorder, directory);
+  if (!files) return false;
+  const has = (type: string): boolean => files.some(({ body }) => body.blocks(type, 1).length > 0);
+  return !has('provider') && (has('variable') || basename(dirname(directory)) === 'modules');
 }

@@ -5,6 +5,7 @@ import { foreignLockWarning } from '../resolve/engine.js';
 import { terragruntNotes } from '../tools/terragrunt/estate.js';
 import { duplicateLocks, missingPlatforms, staleLock } from './lock-files.js';
 import { disagreeingPins, emptyPins, floatingPins } from './pins.js';
+import { isFragment } from './repository.js';
 import type { Problem, Rule, Subject } from './rule.js';
 import { misspeltRules } from './severities.js';
 import { driftingVersions, unpinnedRoots, unreadableStatements } from './stated-versions.js';
@@ -17,18 +18,26 @@ function foreignLock({ context, engine, directory }: Subject): Problem[] {
   return problem ? [problem] : [];
 }
 
+/** For advice that holds only where a directory's own files are all that runs. */
+function unlessFragment(find: Rule['find']): Rule['find'] {
+  return async (subject) => {
+    const problems = await find(subject);
+    return problems.length > 0 && (await isFragment(subject.context, subject.directory)) ? [] : problems;
+  };
+}
+
 /** What `check` looks for beyond the resolver's own warnings. A new check is one row. */
 export const RULES: readonly Rule[] = [
   { code: 'pin-floating', severity: 'warning', find: floatingPins },
   { code: 'pins-disagree', severity: 'warning', find: disagreeingPins },
   { code: 'pin-empty', severity: 'warning', find: emptyPins },
   { code: 'lock-other-engine', severity: 'warning', find: foreignLock },
-  { code: 'provider-unbounded', severity: 'warning', find: unboundedProviders },
-  { code: 'lock-stale', severity: 'note', find: staleLock },
+  { code: 'provider-unbounded', severity: 'warning', find: unlessFragment(unboundedProviders) },
+  { code: 'lock-stale', severity: 'note', find: unlessFragment(staleLock) },
   { code: 'lock-duplicate', severity: 'note', find: duplicateLocks },
   { code: 'lock-platforms', severity: 'note', find: missingPlatforms },
   { code: 'version-drift', severity: 'note', find: driftingVersions },
-  { code: 'version-unpinned', severity: 'note', find: unpinnedRoots },
+  { code: 'version-unpinned', severity: 'note', find: unlessFragment(unpinnedRoots) },
   { code: 'stated-unreadable', severity: 'note', find: unreadableStatements },
   {
     code: 'terragrunt-unknown',

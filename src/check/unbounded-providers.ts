@@ -34,7 +34,9 @@ function heldIn(recorder: Recorder, root: string, engine: Engine): Set<string> {
 export async function unboundedProviders({ context, directory, engine }: Subject): Promise<Problem[]> {
   const { recorder } = context;
   const module = rootModule(recorder, directory);
-  if (!engine || (typeof module !== 'string' && module.hasUnseenSource)) return [];
+  // The bound may be in what tfx cannot see.
+  const isPartlyUnseen = typeof module !== 'string' && (module.hasUnseenSource || module.hasUnseenFiles);
+  if (!engine || isPartlyUnseen) return [];
 
   const held = heldIn(recorder, directory, engine);
   const open = new Map<string, ProviderUse>();

@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { TfxError } from '../errors.js';
 import type { Context } from '../base/context.js';
 import { compareBytes } from '../base/recorder.js';
@@ -16,6 +16,7 @@ interface Found {
   isStack: boolean;
   /** It is plainly run by itself, whatever calls it. */
   standsAlone: boolean;
+  moduleFiles: string[];
 }
 
 /** Directories that hold a module, a Terragrunt unit or a stack. */
@@ -31,8 +32,13 @@ async function findModules(context: Context, top: string): Promise<Map<string, F
     visited.add(directory);
     const isStack = files.includes(STACK_FILE);
     const isTerragrunts = isStack || UNIT_FILES.some((name) => files.includes(name));
-    if (isTerragrunts || files.some((name) => MODULE_FILE.test(name))) {
-      modules.set(directory, { isStack, standsAlone: isTerragrunts || files.includes(LOCK_FILE) });
+    const moduleFiles = files.filter((name) => MODULE_FILE.test(name)).map((name) => join(directory, name));
+    if (isTerragrunts || moduleFiles.length > 0) {
+      modules.set(directory, {
+        isStack,
+        standsAlone: isTerragrunts || files.includes(LOCK_FILE),
+        moduleFiles,
+      });
     }
     for (const path of generatedDirectories(context.recorder, directory, isStack))
       visit.children.push(relative(directory, path));
@@ -40,22 +46,24 @@ async function findModules(context: Context, top: string): Promise<Map<string, F
   return modules;
 }
 
-function calledBy(recorder: Recorder, directory: string, { isStack }: Found): string[] {
+/** The modules that a directory calls, and the files that its units copy in. */
+function usedBy(recorder: Recorder, directory: string, { isStack }: Found): string[] {
   const units = [
     readTerragruntUnit(recorder, directory) ?? [],
     isStack ? stackUnits(recorder, directory) : [],
   ].flat();
-  const sources = units.flatMap((unit) => possibleSources(recorder, unit));
+  const sources = units.flatMap((unit) => [...possibleSources(recorder, unit), ...unit.snippets]);
   return [...calledDirectories(recorder, directory), ...sources].filter((each) => each !== directory);
 }
 
 /** The roots in and below a directory: modules that no other calls, or that have a lock file or Terragrunt file. */
 export async function findRoots(context: Context, top: string): Promise<string[]> {
   const modules = [...(await findModules(context, top))];
-  const called = new Set(
-    modules.flatMap(([directory, found]) => calledBy(context.recorder, directory, found)),
+  const used = new Set(modules.flatMap(([directory, found]) => usedBy(context.recorder, directory, found)));
+  const roots = modules.filter(
+    ([directory, { standsAlone, moduleFiles }]) =>
+      standsAlone || !(used.has(directory) || moduleFiles.every((path) => used.has(path))),
   );
-  const roots = modules.filter(([directory, { standsAlone }]) => standsAlone || !called.has(directory));
   if (roots.length > 0) return roots.map(([directory]) => directory).sort(compareBytes);
   throw new TfxError('no-roots', `No root module or Terragrunt unit was found in or below ${top}.`, {
     hint: 'Start in the repository, or name it with -C. Directories that git ignores are skipped.',

@@ -98,6 +98,25 @@ const STATED = {
     },
     [],
   ],
+  'a sample with its own version is not compared with the repository': [
+    {
+      'main.tf': '',
+      [WORKFLOW]: workflow('1.5.7'),
+      'examples/a/main.tf': '',
+      'examples/a/Makefile': 'TF_VERSION = 1.9.8',
+    },
+    [UNPINNED, 'note version-unpinned examples/a/Makefile:1'],
+  ],
+  "an old version is not advised where an installer's environment has another": [
+    {
+      'main.tf': '',
+      [WORKFLOW]:
+        'env: { TERRAFORM_VERSION: 1.9.8 }\njobs: { a: { steps: [uses: x/terraform-tools-setup@v1] } }',
+      'tools/Dockerfile': 'FROM hashicorp/terraform:1.5.7',
+    },
+    [`note version-drift ${WORKFLOW}:1`],
+    /1\.9\.8, but tools\/Dockerfile:1 states 1\.5\.7/,
+  ],
   'a malformed file gets a note with its line': [
     { ...TWO_ROOTS, [WORKFLOW]: 'jobs:\n\n  a: b: c\n' },
     [`note stated-unreadable ${WORKFLOW}:3`],
@@ -197,6 +216,43 @@ test('a provider is unbounded only in a root where nothing holds it back', async
   ]) {
     assert.deepEqual((await check(box, '-C', `lib/${child}`)).shown, expected);
   }
+});
+
+test('files that are only a part of some root get no advice of their own', async (t) => {
+  const provider = (value) => `provider "null" {\n  a = ${value}\n}\n`;
+  const generates = (contents) =>
+    `generate "v" {\n  path = "v.tf"\n  if_exists = "overwrite"\n  contents = ${contents}\n}\n`;
+  const box = repository(t, {
+    ...{ '.env': 'TF_VERSION=1.5.7', 'live/.terraform-version': '1.5.7' },
+    ...{ 'linked/provider.tf': provider('var.region'), 'mixin/provider.tf': provider('"${local.a.b}"') },
+    'whole/main.tf': `${provider('[var.region, local.a.b]')}variable "region" {}\nlocals {\n  a = {}\n}\n`,
+    'live/old/terragrunt.hcl': generates(JSON.stringify('provider "null" {}')),
+    'live/old/app/terragrunt.hcl': `include {\n  path = find_in_parent_folders()\n}\n${sourced('../../../source')}`,
+    'live/old/app/.terraform.lock.hcl': lockFile('terraform'),
+    'live/named/terragrunt.hcl': sourced('../../renamed') + generates('file("../../snippets/a.tf")'),
+    'snippets/a.tf': needs('~> 3.0').replace('null =', 'other ='),
+    'source/main.tf': '',
+    'renamed/main.tf': 'resource "other_thing" "a" {}\n',
+    'renamed/.terraform.lock.hcl': lockFile('terraform'),
+    'live/unseen/terragrunt.hcl': generates('run_cmd("./providers")'),
+    'live/unseen/main.tf': provider('1'),
+    'live/either/terragrunt.hcl': generates(
+      'get_env("A") == "a" ? file("../../a/a.tf") : file("../../b/b.tf")',
+    ),
+    ...{ 'a/a.tf': provider('1'), 'b/b.tf': provider('2'), 'b/own.tf': '', 'b/.terraform-version': '1.5.7' },
+  });
+  const { shown, roots, text } = await check(box, '-r');
+  assert.deepEqual(shown, [
+    'warning provider-unbounded b/b.tf:1',
+    'warning provider-unbounded whole/main.tf:1',
+    'note terragrunt-unknown live/unseen/terragrunt.hcl:4',
+    'note version-unpinned .env:1',
+  ]);
+  assert.match(text, /but whole has no exact version/);
+  assert.deepEqual(
+    ['a', 'b', 'snippets'].filter((name) => roots.some(({ root }) => root === box.path(name))),
+    ['b'],
+  );
 });
 
 test('many roots give a screen of text, and --json keeps everything', async (t) => {

@@ -1,5 +1,5 @@
 // GitHub's workflows and composite actions.
-import { findTool } from '../../tools/index.js';
+import { findTool, TOOLS } from '../../tools/index.js';
 import { dereference, toolOfVariable, versionIn, versionInImage } from './statement.js';
 import type { Statement, Text, Variables } from './statement.js';
 import { at, entriesOf, itemsOf, textAt } from './tree.js';
@@ -7,6 +7,9 @@ import type { Tree } from './tree.js';
 
 /** `setup-terraform`, `terragrunt-action`, `github-action-setup-atmos` and their like, whoever owns them. */
 const INSTALLER = /\/(?:(?:github-action-)?setup-(\w+)|action-(\w+)|(\w+)-action)$/;
+
+/** Such as `terraform-tools-setup`. Without inputs, it can only take its versions from the environment. */
+const TOOLBOX = /\/(?:setup-(?:terraform|tofu)-tools|(?:terraform|tofu)-tools-setup)$/;
 
 /** A job that runs in more is taken to run everywhere. */
 const MAX_DIRECTORIES = 100;
@@ -19,12 +22,17 @@ function environmentOf(...scopes: Tree[]): Variables {
   };
 }
 
+function toolboxVersions(variables: Variables): Statement[] {
+  return TOOLS.flatMap((tool) => versionIn(variables(`${tool.name.toUpperCase()}_VERSION`), tool, variables));
+}
+
 function stepVersions(step: Tree, variables: Variables): Statement[] {
   const uses = textAt(step, 'uses');
   if (uses?.text.startsWith('docker://')) return versionInImage(uses, variables);
   const action = uses?.text.split('@')[0]!.toLowerCase() ?? '';
   const installed = findTool(INSTALLER.exec(action)?.slice(1).join('') ?? '');
-  if (!installed && !action.endsWith('/tfx')) return [];
+  if (!installed && !action.endsWith('/tfx'))
+    return TOOLBOX.test(action) && !at(step, 'with') ? toolboxVersions(variables) : [];
 
   const digested = textAt(step, 'with', 'checksums') !== undefined;
   return entriesOf(at(step, 'with'))

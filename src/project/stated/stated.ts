@@ -51,12 +51,15 @@ export function topOf(context: Context, directory: string): string {
   );
 }
 
+function isSample(directory: string, top: string): boolean {
+  return [directory, dirname(directory)].some(
+    (path) => path.length > top.length && SAMPLES.test(basename(path)),
+  );
+}
+
 /** What a version covers when its file names no directory: the root or the sample that it lies in, or else all. */
 function homeOf(file: string, top: string, modules: Set<string>): string {
-  const isHome = (each: string): boolean =>
-    each === top ||
-    modules.has(each) ||
-    [each, dirname(each)].some((path) => path !== top && SAMPLES.test(basename(path)));
+  const isHome = (each: string): boolean => each === top || modules.has(each) || isSample(each, top);
   return directoriesUpFrom(dirname(file)).find(isHome)!;
 }
 
@@ -147,13 +150,16 @@ export async function statedFor(
   tool: Tool,
   root: string,
 ): Promise<{ versions: StatedVersion[]; agreed?: StatedVersion }> {
-  const { byDirectory } = await statedVersions(context, root);
-  const around = directoriesUpFrom(root).flatMap((each) =>
-    (byDirectory.get(each) ?? []).filter(
-      (stated) => stated.tool === tool && (each === root || !stated.shallow),
-    ),
-  );
-  const versions = [...new Set(around)];
+  const { byDirectory, top } = await statedVersions(context, root);
+  const around = new Set<StatedVersion>();
+  for (const each of directoriesUpFrom(root)) {
+    for (const stated of byDirectory.get(each) ?? []) {
+      if (stated.tool === tool && (each === root || !stated.shallow)) around.add(stated);
+    }
+    // A sample that has its own version is for use elsewhere.
+    if (around.size > 0 && isSample(each, top)) break;
+  }
+  const versions = [...around];
   const first = versions.find(({ exact }) => exact);
   return {
     versions,

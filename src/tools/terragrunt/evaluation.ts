@@ -89,6 +89,8 @@ export class Evaluation {
    * no message, and the recorder allows no memo.
    */
   mayBeSecret = false;
+  /** The project's code files that it has read as text. */
+  readonly quotedFiles = new Set<string>();
   private readonly scopes = new Map<string, Scope>();
   private readonly configurations = new Map<string, Members | undefined>();
 
@@ -159,6 +161,7 @@ export class Evaluation {
     const isCode = CODE_FILE.test(path) && !isOutsideEstate(recorder, path, this.unit.directory);
     const bytes = recorder.read(path, MAX_TEXT_LENGTH);
     const text = bytes && decodeText(bytes).text;
+    if (text !== undefined && isCode) this.quotedFiles.add(path);
     if (text === undefined || isCode || parseConstraint(text)) return text;
     recorder.markPrivate(path);
     return this.admitsSecret() ? text : undefined;

@@ -53,6 +53,12 @@ function blocksOf(file: SourceFile, unknown: Place[]): [string, GenerateBlock][]
   });
 }
 
+/** What an expression may come to, whichever way its outermost conditions go. */
+function branchesOf(expression: Expression): Expression[] {
+  const isConditional = expression.kind === 'operation' && expression.operator === '?';
+  return isConditional ? expression.operands.slice(1).flatMap(branchesOf) : [expression];
+}
+
 function piecesOf(expression: Expression, scope: Scope): Piece[] {
   if (expression.kind === 'template') return expression.parts.flatMap((part) => piecesOf(part, scope));
   if (expression.kind === 'operation' && expression.operator === '?') {
@@ -106,8 +112,10 @@ function generate(block: GenerateBlock, scope: Scope, directory: string, unknown
     if (mayRequire(contents)) unknown.push(origin.placeOf(contents));
     return [];
   }
+  const outcomes = branchesOf(contents).map((branch) => asText(evaluate(branch, scope)));
+  const requiresNothing = outcomes.every((text) => text?.includes('required_') === false);
   const hidden = pieces.filter(
-    ({ text, from }) => text === UNKNOWN && (pieces.length === 1 || mayRequire(from)),
+    ({ text, from }) => text === UNKNOWN && !requiresNothing && (pieces.length === 1 || mayRequire(from)),
   );
   const file = parsePieces(resolve(directory, name), pieces, origin);
   for (const place of [...hidden.map(({ from }) => origin.placeOf(from)), ...unknownRequirements(file)])
@@ -121,7 +129,7 @@ export function readGenerateBlocks(
   recorder: Recorder,
   unit: UnitPlace,
   files: SourceFile[],
-): { generatedFiles: GeneratedFile[]; unknown: Place[] } {
+): { generatedFiles: GeneratedFile[]; snippets: string[]; unknown: Place[] } {
   const unknown: Place[] = [];
   // These blocks often put a token in a provider's settings, which must not cost the unit its memo.
   const evaluation = new Evaluation(recorder, unit, { avoidsSecrets: true });
@@ -129,5 +137,5 @@ export function readGenerateBlocks(
   const generatedFiles = [...blocks.values()].flatMap((block) =>
     generate(block, evaluation.scopeOf(block.file), unit.directory, unknown),
   );
-  return { generatedFiles, unknown };
+  return { generatedFiles, snippets: [...evaluation.quotedFiles], unknown };
 }

@@ -69,11 +69,7 @@ export function readSettings(recorder: Recorder, unit: UnitPlace, files: SourceF
   return {
     engineRequirements: requirementsFrom('terraform_version_constraint'),
     terragruntRequirements: requirementsFrom('terragrunt_version_constraint'),
-    binary: binary && {
-      value: binary.text,
-
-      ...binary.file.placeOf(binary.attribute),
-    },
+    binary: binary && { value: binary.text, ...binary.file.placeOf(binary.attribute) },
     warnings,
   };
 }

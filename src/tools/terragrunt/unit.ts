@@ -38,9 +38,13 @@ export interface TerragruntUnit extends UnitPlace, Settings {
   sourceDirectory?: string;
   /** It has a `source` that is remote or cannot be determined. */
   hasUnseenSource: boolean;
+  /** A `generate` block or an include cannot be determined, and may add to its module. */
+  hasUnseenFiles: boolean;
   /** Its `source` is a directory outside the repository. */
   hasOutsideSource: boolean;
   generatedFiles: GeneratedFile[];
+  /** The files that its `generate` blocks take their text from. */
+  snippets: string[];
   unknowns: Unknown[];
 }
 
@@ -148,7 +152,7 @@ export function unitFrom(recorder: Recorder, place: UnitPlace, files: SourceFile
   const source = sourceOf(files);
   const value = source && new Evaluation(recorder, place).valueOf(source.file, source.attribute);
   const sourceDirectory = localSource(recorder, place.directory, value);
-  const { generatedFiles, unknown } = readGenerateBlocks(recorder, place, files);
+  const { unknown, ...generated } = readGenerateBlocks(recorder, place, files);
 
   const unknowns: Unknown[] = unknown.map((at) => ({ what: 'what this generate block requires', ...at }));
   if (source && value === undefined && mayBeLocal(source.file, source.attribute))
@@ -169,8 +173,9 @@ export function unitFrom(recorder: Recorder, place: UnitPlace, files: SourceFile
     files,
     sourceDirectory,
     hasUnseenSource,
+    hasUnseenFiles: unknown.length > 0 || (place.includes ?? []).some(({ path }) => !path),
     hasOutsideSource: !!top && !!sourceDirectory && !isWithin(sourceDirectory, top),
-    generatedFiles,
+    ...generated,
     unknowns,
   };
 }
