@@ -4,14 +4,19 @@ import { findingData } from '../resolve/describe.js';
 import { requireTool } from '../tools/index.js';
 import type { Outlook } from '../upgrade/outdated.js';
 import type { CommandDefinition } from './shared/command.js';
-import { groupFindings, groupRows } from './shared/grouped-findings.js';
+import { groupFindings, groupRows, MAX_UNGROUPED_ROWS } from './shared/grouped-findings.js';
 import { RECURSIVE_OPTION } from './shared/roots-table.js';
 import { table } from './shared/table.js';
 
-function rowOf({ tool, pin, version, allowed = '-', latest = '-', heldBy }: Outlook, cwd: string): string[] {
+function rowOf(
+  { tool, pin, version, allowed = '-', latest = '-', heldBy }: Outlook,
+  cwd: string,
+  isLong: boolean,
+): string[] {
   const [first] = heldBy;
   const others = heldBy.length > 1 ? ` (and ${heldBy.length - 1} more)` : '';
-  const held = first ? describeProblem(first, cwd) + others : '-';
+  // Rows that named their own files could never be merged.
+  const held = first ? describeProblem(isLong ? { message: first.message } : first, cwd) + others : '-';
   return [printable(displayPlace(pin, cwd)), tool.name, version, allowed, latest, held];
 }
 
@@ -56,7 +61,12 @@ export const outdatedCommand: CommandDefinition<{ recursive?: boolean; detailedE
     const outdated = pins.some((pin) => pin.outdated);
     const headings = ['PIN', 'TOOL', 'CURRENT', 'ALLOWED', 'LATEST', 'HELD BACK BY'];
     output({ ok, outdated, pins: pins.map(pinData), findings: findings.map(findingData) }, () =>
-      pins.length > 0 ? table([headings, ...groupRows(pins.map((pin) => rowOf(pin, cwd)))]) : [],
+      pins.length > 0
+        ? table([
+            headings,
+            ...groupRows(pins.map((pin) => rowOf(pin, cwd, pins.length > MAX_UNGROUPED_ROWS))),
+          ])
+        : [],
     );
     if (ok && pins.length === 0)
       report.notice(

@@ -1,12 +1,14 @@
 // `--compare`: plans a root with the old engine and with the new, in a scratch copy, against the real backend.
 import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Context } from '../base/context.js';
 import type { Environment } from '../base/recorder.js';
 import { displayPath } from '../base/reporter.js';
-import { findingFrom, TfxError } from '../errors.js';
+import { findingFrom, TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import type { FileChange } from '../project/journal/backups.js';
+import { dialectOf } from '../project/module/dialects.js';
+import { configurationFiles } from '../project/module/files.js';
 import { namedConfigFile } from '../providers/cli-config.js';
 import type { Engine } from '../tools/index.js';
 import { usesTerragrunt } from '../tools/terragrunt/estate.js';
@@ -15,6 +17,7 @@ import { planDifferences } from './plan-differences.js';
 import type { PlanJson } from './plan-differences.js';
 import { runPrivately } from './private-run.js';
 import type { PrivateRun } from './private-run.js';
+import { givenSettings, savedBackend, selectedWorkspace } from './saved-backend.js';
 import { copyRoot } from './scratch-copy.js';
 
 export interface Planner {
@@ -33,6 +36,7 @@ export interface Comparison {
 
 const JSON_PLANS_SINCE = '0.12.0';
 const MAX_LISTED = 50;
+const WITHOUT = 'Run both plans yourself, and leave out --compare.';
 const LOCAL_STATE = /^terraform\.tfstate(\.d)?$/;
 /** The lines of a complaint that say what failed and where. The others can quote values. */
 const HEADLINE = /^ *(Error: |on \S+ line \d+).*/gm;
@@ -45,11 +49,10 @@ function cannotCompare(directory: string, message: string, hint: string): TfxErr
 }
 
 function requireComparable(context: Context, { directory, before, after }: Comparison): void {
-  const without = 'Run both plans yourself, and leave out --compare.';
   if (usesTerragrunt(context.recorder, directory))
-    throw cannotCompare(directory, 'Only Terragrunt can plan this, and it may write as it does so.', without);
+    throw cannotCompare(directory, 'Only Terragrunt can plan this, and it may write as it does so.', WITHOUT);
   const tooOld = [before, after].find(({ version }) => !isAtLeast(version, JSON_PLANS_SINCE));
-  if (tooOld) throw cannotCompare(directory, `${titleOf(tooOld)} cannot show a plan as JSON.`, without);
+  if (tooOld) throw cannotCompare(directory, `${titleOf(tooOld)} cannot show a plan as JSON.`, WITHOUT);
   const [flag] = /-(migrate-state|force-copy)/.exec(initArguments(context)) ?? [];
   if (flag)
     throw cannotCompare(
@@ -59,34 +62,12 @@ function requireComparable(context: Context, { directory, before, after }: Compa
     );
 }
 
-/** A file that the user's own `init` or `workspace select` left. */
-function dataFile({ env, recorder }: Context, directory: string, name: string): string | undefined {
-  return recorder.read(resolve(directory, env.TF_DATA_DIR || '.terraform', name))?.toString();
-}
-
-/** The settings that the user's last `init` gave the backend. Despite its name, that file holds no state. */
-function savedBackendSettings(context: Context, directory: string): object | undefined {
-  if (initArguments(context).includes('-backend-config')) return undefined;
-  try {
-    const text = dataFile(context, directory, 'terraform.tfstate') ?? '{}';
-    const { backend } = JSON.parse(text) as { backend?: { type: string; config: object } };
-    if (!backend || backend.type === 'cloud') return undefined;
-    return JSON.parse(
-      JSON.stringify(backend.config, (_name, value: unknown) => value ?? undefined),
-    ) as object;
-  } catch {
-    // The root's own files may say enough, and `init` complains if they do not.
-    return undefined;
-  }
-}
-
 function environmentFor(context: Context, directory: string, dataDirectory: string): Environment {
-  const workspace = context.env.TF_WORKSPACE || dataFile(context, directory, 'environment')?.trim();
   return {
     ...Object.fromEntries(Object.entries(context.env).filter(([name]) => !name.startsWith('TF_LOG'))),
     TF_DATA_DIR: dataDirectory,
     TF_CLI_CONFIG_FILE: namedConfigFile(context),
-    TF_WORKSPACE: workspace,
+    TF_WORKSPACE: selectedWorkspace(context, directory),
     TF_IN_AUTOMATION: '1',
     // A remote run would use the workspace's own engine, both times.
     TF_FORCE_LOCAL_BACKEND: '1',
@@ -97,14 +78,20 @@ async function planWith(
   context: Context,
   { scratch, run }: PrivateRun,
   planner: Planner,
-  root: Pick<Comparison, 'directory' | 'edits'>,
+  { directory, before, edits }: Comparison,
 ): Promise<PlanJson> {
-  const { directory } = root;
   // Paths can end up in a plan, so both engines work in the same place, one after the other.
   const place = join(scratch, 'plan');
   rmSync(place, { recursive: true, force: true });
-  const cwd = copyRoot(context.recorder, join(place, 'project'), { ...root, engine: planner.engine });
-  for (const name of readdirSync(directory).filter((each) => LOCAL_STATE.test(each)))
+  const cwd = copyRoot(context.recorder, join(place, 'project'), {
+    directory,
+    edits,
+    engine: planner.engine,
+  });
+  const backend = savedBackend(context, directory);
+  // Beside another backend, `init` would want to move a state that was left behind.
+  const isLocal = (backend?.type ?? 'local') === 'local';
+  for (const name of readdirSync(directory).filter((each) => isLocal && LOCAL_STATE.test(each)))
     cpSync(join(directory, name), join(cwd, name), { recursive: true, dereference: true });
 
   const env = environmentFor(context, directory, join(place, 'data'));
@@ -120,26 +107,34 @@ async function planWith(
   };
 
   const [backendFile, planFile] = [join(place, 'backend.json'), join(place, 'tfplan')];
-  const backend = savedBackendSettings(context, directory);
-  if (backend) writeFileSync(backendFile, JSON.stringify(backend));
-  await step(['init', '-input=false', ...(backend ? [`-backend-config=${backendFile}`] : [])]);
+  const settings =
+    backend && !initArguments(context).includes('-backend-config')
+      ? givenSettings(context, directory, dialectOf(before.engine, before.version), backend)
+      : [];
+  writeFileSync(backendFile, JSON.stringify(Object.fromEntries(settings)));
+  await step(['init', '-input=false', ...(settings.length > 0 ? [`-backend-config=${backendFile}`] : [])]);
   await step(['plan', '-input=false', '-lock=false', '-detailed-exitcode=false', `-out=${planFile}`]);
   const shown = await step(['show', '-json', planFile], {
     TF_CLI_ARGS: undefined,
     TF_CLI_ARGS_show: undefined,
   });
-  return JSON.parse(shown) as PlanJson;
+  try {
+    return JSON.parse(shown) as PlanJson;
+  } catch {
+    // The parser's own message would quote the plan.
+    throw cannotCompare(directory, `${titleOf(planner)} did not show its plan as JSON.`, WITHOUT);
+  }
 }
 
 async function differencesIn(context: Context, comparison: Comparison): Promise<string[]> {
-  const { directory, before, after, edits } = comparison;
+  const { directory, before, after } = comparison;
   requireComparable(context, comparison);
   const name = displayPath(directory, context.cwd);
   context.report.notice(`Planning ${name} with ${titleOf(before)}, and with ${titleOf(after)}`);
   return runPrivately(context, async (privately) =>
     planDifferences(
-      await planWith(context, privately, before, { directory, edits: [] }),
-      await planWith(context, privately, after, { directory, edits }),
+      await planWith(context, privately, before, { ...comparison, edits: [] }),
+      await planWith(context, privately, after, comparison),
     ),
   );
 }
@@ -147,6 +142,14 @@ async function differencesIn(context: Context, comparison: Comparison): Promise<
 /** An error if the engines would do different things, or if that cannot be told. Locks and writes no state. */
 export async function compareRoot(context: Context, comparison: Comparison): Promise<Finding[]> {
   const { directory, before, after } = comparison;
+  const isEmpty = ({ engine, version }: Planner): boolean =>
+    configurationFiles(context.recorder, directory, dialectOf(engine, version)).length === 0;
+  if ([before, after].every(isEmpty) && !usesTerragrunt(context.recorder, directory))
+    return [
+      warning('not-verified', 'This directory holds no module, so there was no plan to compare.', {
+        file: directory,
+      }),
+    ];
   let differences: string[];
   try {
     differences = await differencesIn(context, comparison);

@@ -150,6 +150,10 @@ async function tryOut(
   const { directory, tool, version, before, changes, findings } = move;
   const mayInstall = options.installs || options.compare === true;
   const compares = options.compare && changes && before;
+  if (!isEngine(tool) && changes && (options.verify || options.compare)) {
+    const message = `${options.compare ? '--compare' : '--verify'} runs only the engine, so the move of ${tool.title} was not tried out.`;
+    findings.push(warning('not-verified', message));
+  }
   if (!isEngine(tool) || !(options.verify || compares)) {
     if (changes && version) await binaryOf(context, tool, version, options.installs);
     return;

@@ -1,8 +1,10 @@
 // A scratch copy of a root with the planned edits made, so that an engine can be run before anything is written.
 import { copyFileSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import type { Dirent } from 'node:fs';
+import { join, parse } from 'node:path';
 import { directoriesUpFrom, isWithin } from '../base/directories.js';
 import type { Recorder } from '../base/recorder.js';
+import { errorCode, fileError } from '../errors.js';
 import type { FileChange } from '../project/journal/backups.js';
 import { dialectsOf } from '../project/module/dialects.js';
 import { moduleTree } from '../project/module/tree.js';
@@ -26,6 +28,16 @@ function localModules(recorder: Recorder, { directory, engine }: ScratchCopy): s
   return modules.filter(({ downloaded }) => !downloaded).map((module) => module.directory);
 }
 
+/** A directory above a project may be one that its user can only pass through. */
+function entriesOf(directory: string): Dirent[] {
+  try {
+    return readdirSync(directory, { withFileTypes: true });
+  } catch (error) {
+    if (errorCode(error) === 'EACCES' || errorCode(error) === 'EPERM') return [];
+    throw fileError('read', directory, error);
+  }
+}
+
 /**
  * Copies the files of a root and of its local modules into `destination`, and links all else around them.
  * Returns the place of the root.
@@ -34,20 +46,26 @@ export function copyRoot(recorder: Recorder, destination: string, copy: ScratchC
   const root = copy.directory;
   const modules = localModules(recorder, copy);
   const edited = new Map(copy.edits.map(({ path, after }) => [path, after]));
-  // Modules reach each other and their files by relative paths, so the copy starts above them all.
+  // A relative path may climb to any height, and a local state that is not found there would pass for an empty one.
+  const directories = new Set([root, ...modules].flatMap(directoriesUpFrom));
+  const placeOf = (path: string): string => join(destination, path.slice(parse(path).root.length));
   const top = topAbove(recorder, [root, ...modules]);
-  const placeOf = (path: string): string => join(destination, relative(top, path));
-  const directories = new Set(
-    modules.flatMap(directoriesUpFrom).filter((directory) => isWithin(directory, top)),
-  );
+  // Windows lets few users link a file.
+  const linksFiles = process.platform !== 'win32';
+
   for (const directory of directories) {
     mkdirSync(placeOf(directory), { recursive: true });
-    // An engine may write to a module's files, and Windows lets few users link a file.
-    const place = modules.includes(directory) || process.platform === 'win32' ? copyFileSync : symlinkSync;
-    for (const name of readdirSync(directory)) {
-      const path = join(directory, name);
+    // An engine may write to a module's files.
+    const place = modules.includes(directory) || !linksFiles ? copyFileSync : symlinkSync;
+    for (const entry of entriesOf(directory)) {
+      const path = join(directory, entry.name);
+      if (directories.has(path) || (directory === root && LEFT_OUT.test(entry.name))) continue;
+      if (!isWithin(directory, top)) {
+        if (linksFiles || entry.isDirectory()) symlinkSync(path, placeOf(path), 'junction');
+        continue;
+      }
       const real = recorder.realpath(path);
-      if (!real || directories.has(path) || (directory === root && LEFT_OUT.test(name))) continue;
+      if (!real) continue;
       const [bytes, kind] = [edited.get(real), recorder.kind(real)];
       if (bytes) writeFileSync(placeOf(path), bytes);
       else if (kind === 'file') place(real, placeOf(path));

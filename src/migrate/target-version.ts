@@ -3,7 +3,7 @@ import type { Finding } from '../errors.js';
 import type { Requirement } from '../tools/written-constraint.js';
 import { localCandidates } from '../resolve/candidates.js';
 import { releasedVersions } from '../install/resolve.js';
-import { refusalsOf } from '../resolve/constraints.js';
+import { asIntended, refusalsOf } from '../resolve/constraints.js';
 import { chooseEngine } from '../resolve/engine.js';
 import { findRequest } from '../resolve/request.js';
 import { isOffline } from '../config/settings.js';
@@ -77,10 +77,11 @@ export async function chooseVersion(context: Context, target: Engine, wishes: Wi
   const { installed, released } = await versionsOnOffer(context, target);
   const preferred = wishes.preferInstalled || isOffline(context) ? installed : [];
   const features = [...new Set(usage.uses.map(({ feature }) => feature))];
-  // A constraint is a smaller obstacle than any feature, since `--fix` removes it.
+  const intended = requirements.map(asIntended);
+  // A constraint is a smaller obstacle than any feature, since `--fix` removes it. One that is ignored is the least.
   const obstacles = (version: string): number =>
-    2 * features.filter((feature) => !hasFeature(target, version, feature)).length +
-    Math.min(1, refusalsOf(requirements, version).length);
+    3 * features.filter((feature) => !hasFeature(target, version, feature)).length +
+    [requirements, intended].filter((each) => refusalsOf(each, version).length > 0).length;
 
   let best: { version: string; count: number } | undefined;
   for (const version of [...matchSpec(spec, preferred), ...matchSpec(spec, released)]) {

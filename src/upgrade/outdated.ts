@@ -4,11 +4,10 @@ import { distinctFindings, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import { releasedVersions } from '../install/resolve.js';
 import { withoutOverrides } from '../migrate/move.js';
-import { constraintsOn } from '../resolve/constraints.js';
+import { asIntended, constraintsOn } from '../resolve/constraints.js';
 import { policyFindings } from '../resolve/policies.js';
 import { TOOLS } from '../tools/index.js';
 import type { Requirement } from '../tools/written-constraint.js';
-import { satisfies } from '../version/constraint.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import { compareVersions } from '../version/version.js';
 import { findPinned, judgedIn } from './pinned.js';
@@ -29,11 +28,9 @@ export function requirementsUnder(context: Context, pinned: Pinned): Requirement
 }
 
 /** OpenTofu 1.12 ignores a `.tf` file's constraint, but one that binds the pin today is still what its author means. */
-export function holdsBack({ accepts, written }: Requirement, current: string, version: string): boolean {
-  if (!accepts(version)) return true;
-  return (
-    written !== undefined && satisfies(current, written.constraint) && !satisfies(version, written.constraint)
-  );
+export function holdsBack(requirement: Requirement, current: string, version: string): boolean {
+  const intended = asIntended(requirement);
+  return !(intended.accepts(current) ? intended : requirement).accepts(version);
 }
 
 export async function outlookOf(context: Context, pinned: Pinned): Promise<Outlook> {

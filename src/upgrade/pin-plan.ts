@@ -11,10 +11,12 @@ import { excuseBlockers, refuseSpecialFiles } from '../migrate/move.js';
 import type { MoveOptions, RootMove } from '../migrate/move.js';
 import { topAbove } from '../migrate/neighbours.js';
 import { stateWarnings } from '../migrate/target-version.js';
-import { constraintsOn } from '../resolve/constraints.js';
+import { candidateFor } from '../resolve/candidates.js';
+import { asIntended, constraintsOn } from '../resolve/constraints.js';
 import { policyFindings } from '../resolve/policies.js';
 import { isEngine, otherEngine } from '../tools/index.js';
-import type { Engine } from '../tools/index.js';
+import type { Engine, Tool } from '../tools/index.js';
+import type { Requirement } from '../tools/written-constraint.js';
 import { matchSpec } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
 import { compareVersions, isAtLeast, versionCore } from '../version/version.js';
@@ -34,10 +36,27 @@ export interface PinPlan extends Pinned {
   moves: RootMove[];
 }
 
-/** Within a range, the best that the roots accept. With `--fix`, or where that is no move, the best there is. */
-async function typedTarget(context: Context, pinned: Pinned, spec: Spec, fix = false): Promise<string> {
-  if (spec.kind === 'exact') return spec.version;
+/** An install finds this out by itself. An index that cannot be had is no reason to stop. */
+async function warnIfUnreleased(context: Context, tool: Tool, version: string): Promise<void> {
+  if ((await candidateFor(context, tool, version)).installed) return;
+  const released = await releasedVersions(context, tool, true).catch(() => undefined);
+  if (released?.includes(version) === false)
+    context.report.warn(warning('not-found', `${tool.title} ${version} is not among the releases.`));
+}
+
+/**
+ * Within a prefix or a constraint, the best that the roots accept; with `--fix`, or where that is no move, the best
+ * there is. `latest` means what it says.
+ */
+async function typedTarget(
+  context: Context,
+  pinned: Pinned,
+  spec: Spec,
+  options: MoveOptions,
+): Promise<string> {
   const { tool, version: current } = pinned;
+  if (spec.kind === 'exact' && options.dryRun) await warnIfUnreleased(context, tool, spec.version);
+  if (spec.kind === 'exact') return spec.version;
   const matches = matchSpec(spec, await releasedVersions(context, tool, true));
   if (matches.length === 0) {
     throw new TfxError('no-version-fits', `No ${tool.title} release matches ${quoted(spec.text)}.`, {
@@ -46,7 +65,8 @@ async function typedTarget(context: Context, pinned: Pinned, spec: Spec, fix = f
   }
   const requirements = requirementsUnder(context, pinned);
   const accepted = matches.find((version) => !requirements.some((it) => holdsBack(it, current, version)));
-  const settles = (spec.kind === 'range' && spec.needsModule) || (!fix && accepted !== current);
+  const settles =
+    spec.kind === 'range' && (spec.needsModule || (spec.constraint && !options.fix && accepted !== current));
   return (settles && accepted) || matches[0]!;
 }
 
@@ -89,6 +109,19 @@ function featureFindings(
   ];
 }
 
+/** A constraint that the target ignores cannot block it, but `--fix` moves it as it does any other. */
+function judgeIgnored(
+  context: Context,
+  move: RootMove,
+  ignored: Requirement[],
+  fix: boolean | undefined,
+): void {
+  const findings: Finding[] = [];
+  judgeConstraints(context, { ...move, findings }, ignored.map(asIntended), fix);
+  const lead = 'The new version ignores this line, so it does not block the move:';
+  move.findings.push(...findings.map((it) => warning(it.code, `${lead} ${it.message}`, it)));
+}
+
 function judgeRoot(context: Context, move: RootMove, current: string, options: UpgradeOptions): void {
   const { tool, directory, findings } = move;
   const target = move.version!;
@@ -102,6 +135,8 @@ function judgeRoot(context: Context, move: RootMove, current: string, options: U
   const { requirements, warnings } = constraintsOn(context, tool, directory);
   findings.push(...warnings, ...policyFindings(context, tool, target, directory));
   judgeConstraints(context, move, requirements, options.fix);
+  const ignored = requirements.filter((it) => it.accepts(target) && holdsBack(it, current, target));
+  judgeIgnored(context, move, ignored, options.fix);
   excuseBlockers(move, options);
 }
 
@@ -129,7 +164,7 @@ export async function planPinMove(
   const { tool, version: current } = pinned;
   const outlook = options.spec ? undefined : await outlookOf(context, pinned);
   const unasked = outlook?.outdated ? outlook.allowed! : current;
-  const target = options.spec ? await typedTarget(context, pinned, options.spec, options.fix) : unasked;
+  const target = options.spec ? await typedTarget(context, pinned, options.spec, options) : unasked;
   const changes = target !== current;
   if (changes) refuseForeignPin(context, pinned, options.directory);
 

@@ -106,6 +106,9 @@ test('the version is the newest that the module accepts and whose features cover
   failed(await plan('1.9'), /new\.tf:2: OpenTofu 1\.9\.1 lacks ephemeral resources: that needs 1\.11/);
   await box.mirror.publish('tofu', '1.12.0');
   assert.match(succeeded(await plan()).stdout, /Would migrate to OpenTofu 1\.12\.0/);
+  // 1.12 ignores the constraint, but a release that meets it comes first.
+  rmSync(box.path('new.tf'));
+  assert.match(succeeded(await plan()).stdout, /Would migrate to OpenTofu 1\.9\.1/);
 });
 
 test('blockers are all listed and stop it, unless it is forced', async (t) => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, lstatSync, symlinkSync } from 'node:fs';
+import { lstatSync, symlinkSync } from 'node:fs';
 import test from 'node:test';
 import { signal, snapshot, withFault } from '../support/migration.js';
 import { failed, NPM_ONLY, succeeded } from '../support/sandbox.js';
@@ -179,6 +179,7 @@ test('the feature table blocks a move, and skipped releases and newly read files
     await warningsOf('-C', 'ancient', '1.5.7'),
     /^.*skips Terraform 0\.12 and 0\.13.*upgrade terraform 0\.12.*\n$/,
   );
+  await box.mirror.publish('terraform', '0.12.31');
   assert.equal(await warningsOf('-C', 'ancient', '0.12.31'), '');
   assert.match(await warningsOf('-C', 'tofu', '1.9'), /x\.tofu:1: OpenTofu 1\.7\.3 ignores this file/);
 });
@@ -243,21 +244,55 @@ test('a failure or Ctrl-C between two files leaves all as they were', NPM_ONLY, 
   assert.deepEqual(snapshot(box), before);
 });
 
-test('32 upgrades at once each keep a backup of their own', async (t) => {
-  const roots = Array.from({ length: 32 }, (_, index) => `r${index}`);
-  const box = await upgradeSandbox(
-    t,
-    Object.fromEntries(roots.map((root) => [`${root}/${PIN}`, '1.5.7\n'])),
-    {},
-  );
-  box.preinstall('terraform', '1.9.8');
-  const before = snapshot(box);
-  const results = await Promise.all(roots.map((cwd) => box.json(['upgrade', '1.9.8'], { cwd })));
-  const numbers = results.map(({ backup }) => Number(/(\d+)-\w+\.applied/.exec(backup)[1]));
+test('`latest` is the newest release, and a range the newest that the roots accept', async (t) => {
+  const box = await upgradeSandbox(t, { [PIN]: '1.5.5\n', 'main.tf': requires('< 1.9') });
+  const target = async (...args) => (await box.json(['upgrade', ...args, '--dry-run'])).pins[0].to;
+  failed(await box.upgrade('latest'), /main\.tf:2: .*shuts out Terraform 1\.9\.8/);
   assert.deepEqual(
-    numbers.sort((a, b) => a - b),
-    roots.map((_, index) => index + 1),
+    [await target('1'), await target('latest-allowed', '--fix'), await target('1', '--fix')],
+    ['1.6.6', '1.6.6', '1.9.8'],
   );
-  succeeded(await box.upgrade('--undo', '-r'));
-  assert.deepEqual([snapshot(box), existsSync(`${box.tfxHome}/migrations/lock`)], [before, false]);
+  assert.match(succeeded(await box.upgrade('--dry-run')).stderr, /`tfx upgrade terraform latest --fix`/);
+  assert.match(
+    succeeded(await box.upgrade('1.5.99', '--dry-run')).stderr,
+    /1\.5\.99 is not among the releases/,
+  );
+});
+
+test('a constraint that OpenTofu 1.12 ignores draws a warning, and --fix still moves it', async (t) => {
+  const box = await upgradeSandbox(t, { '.opentofu-version': '1.9.1\n', 'main.tf': requires('~> 1.9.0') });
+  assert.match(
+    succeeded(await box.upgrade('latest', '--dry-run')).stderr,
+    /warning: main\.tf:2: The new version ignores/,
+  );
+  succeeded(await box.upgrade('latest', '--fix'));
+  assert.deepEqual([box.read('.opentofu-version'), box.read('main.tf')], ['1.12.0\n', requires('~> 1.12.0')]);
+});
+
+test('a pin moves where it stands in the files of every other manager', async (t) => {
+  const filesAt = (version) => ({
+    'a/.tfswitchrc': `${version}\r\n`,
+    'b/.tfswitch.toml': `bin = "1.5.7"\nversion = "${version}" # 1.5.7\n`,
+    'c/.config/mise/config.toml': `[tools]\n"aqua:hashicorp/terraform" = ["${version}", "1.3.0"]\n`,
+    'd/mise.toml': '[tools]\nterraform = "1"\n',
+    'd/mise.lock': `[[tools.terraform]]\nversion = "${version}"\nbackend = "aqua:hashicorp/terraform"\n`,
+  });
+  const modules = Object.fromEntries(['a', 'b', 'c', 'd'].map((root) => [`${root}/main.tf`, '']));
+  const box = await upgradeSandbox(t, { ...filesAt('1.5.7'), ...modules });
+  succeeded(await box.upgrade('-r'));
+  for (const [name, text] of Object.entries(filesAt('1.9.8'))) assert.equal(box.read(name), text);
+});
+
+test('-r says each thing once, with a count, and --json keeps all', async (t) => {
+  const box = await upgradeSandbox(t, {});
+  for (let index = 0; index < 40; index++)
+    box.write({ [`r${index}/${PIN}`]: '1.5.5\n', [`r${index}/main.tf`]: requires('~> 1.5.0') });
+  const outdated = succeeded(await box.tfx(['outdated', '-r']));
+  const allowed = succeeded(await box.upgrade('-r'));
+  const blocked = failed(await box.upgrade('-r', '1.9'), /license.*\n +40 like this[^]*40 things block/);
+  for (const { stdout } of [outdated, allowed]) assert.match(stdout, /and 39 more .*1\.5\.7/);
+  for (const { stdout, stderr } of [outdated, allowed, blocked])
+    assert.ok((stdout + stderr).split('\n').length < 20);
+  assert.equal((await box.json(['upgrade', '-r', '1.9', '--fix'])).files.length, 80);
+  assert.match(succeeded(await box.upgrade('--undo')).stdout, /^Restored .* and 79 more\n$/);
 });

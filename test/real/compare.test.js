@@ -106,3 +106,21 @@ test('what cannot be planned without a risk of writing is refused', programs, as
   assert.ok((await codes({ env: { TF_CLI_ARGS_init: '-force-copy' } })).includes('compare-failed'));
   assert.ok((await codes({ cwd: 'unit' })).includes('compare-failed'));
 });
+
+test(
+  'a local state above the project is used, and a .tofu file that names another is caught',
+  programs,
+  async (t) => {
+    const backend = (path) => `terraform {\n  backend "local" {\n    path = "${path}"\n  }\n}\n`;
+    const box = pinned(t, { 'main.tf': resource('x', '1'), 'backend.tf': backend('../states/one') });
+    await box.terraform(['init']);
+    await box.terraform(['apply', '-auto-approve']);
+    box.write({ 'backend.tofu': backend('../states/two') });
+    const before = snapshot(box.path('../states'));
+    failed(
+      await box.tfx(['migrate', 'tofu', '1.9.1', '--compare']),
+      /terraform_data\.x: no change becomes create/,
+    );
+    assert.deepEqual(snapshot(box.path('../states')), before);
+  },
+);

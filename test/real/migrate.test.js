@@ -108,7 +108,7 @@ test('migrating real projects', programs, async (t) => {
         const box = await appliedProject(t, registries, pair);
         const [original, state] = [box.read(LOCK), box.read('terraform.tfstate')];
 
-        succeeded(await box.tfx(['migrate', 'tofu', pair[1], '--verify']));
+        succeeded(await box.tfx(['migrate', 'tofu', pair[1], '--verify', '--compare']));
         assert.equal(box.read('terraform.tfstate'), state);
         assert.match(succeeded(await box.shim('terraform', ['version'])).stdout, /^OpenTofu/);
         await assertSettled(box, 'tofu');
@@ -120,7 +120,7 @@ test('migrating real projects', programs, async (t) => {
         succeeded(await box.shim('tofu', ['init'], { cwd: '../fresh', env: { TFX_TOFU_VERSION: pair[1] } }));
         assert.equal(box.read(LOCK), box.read(`../fresh/${LOCK}`));
 
-        const { roots } = await box.json(['migrate', 'terraform', pair[0], '--verify']);
+        const { roots } = await box.json(['migrate', 'terraform', pair[0], '--verify', '--compare']);
         assert.equal(box.read(LOCK), original);
         succeeded(await box.run('sh', ['-ec', roots[0].commands.join('\n')]));
         assert.ok(!box.read('terraform.tfstate').includes(HOSTS.tofu));
@@ -209,7 +209,7 @@ test('migrating real projects', programs, async (t) => {
     });
     const before = snapshot(box);
     const verify = (...args) => box.tfx(['migrate', 'tofu', '1.9.1', '--fix', '--verify', ...args]);
-    failed(await verify('--keep-hashes'), /init .*fails on the migrated files[^]*checksums/);
+    failed(await verify('--keep-hashes'), /init .*fails on the files as they would be[^]*checksums/);
     succeeded(await verify('--dry-run'));
     assert.deepEqual(snapshot(box), before);
     box.write({ 'broken.tf': 'output "a" {\n  value = var.absent\n}\n' });

@@ -13,7 +13,7 @@ import { undoMove } from '../../project/journal/undo.js';
 import { findingData } from '../../resolve/describe.js';
 import type { Spec } from '../../version/spec.js';
 import type { Invocation } from './command.js';
-import { groupFindings } from './grouped-findings.js';
+import { groupFindings, groupRows } from './grouped-findings.js';
 
 export interface MoveFlags extends Omit<MoveOptions, 'directory'> {
   undo?: boolean;
@@ -118,9 +118,8 @@ export async function runUndo(
   output(data, () => {
     if (!changed) return ['The files are already as they were.'];
     if (diff) return diffLines(diff, colors);
-    return changes.map(({ path, after }) =>
-      printable(`${after ? 'Restored' : 'Removed'} ${displayPath(path, cwd)}`),
-    );
+    const rows = changes.map(({ path, after }) => [displayPath(path, cwd), after ? 'Restored' : 'Removed']);
+    return groupRows(rows).map(([names, verb]) => printable(`${verb} ${names}`));
   });
   for (const finding of findings) context.report.warn(finding);
   return changed && flags.detailedExitcode ? 2 : 0;

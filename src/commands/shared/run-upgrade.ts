@@ -6,7 +6,7 @@ import type { StatedMove } from '../../upgrade/stated-moves.js';
 import { upgrade } from '../../upgrade/upgrade.js';
 import type { UpgradeResult } from '../../upgrade/upgrade.js';
 import type { ToolAndSpec } from './arguments.js';
-import { groupRows } from './grouped-findings.js';
+import { groupRows, MAX_UNGROUPED_ROWS } from './grouped-findings.js';
 import { refuseSystem, reportMove } from './run-move.js';
 import type { MoveFlags, Printer } from './run-move.js';
 import { table } from './table.js';
@@ -22,8 +22,10 @@ function describeUpgrade(
   cwd: string,
 ): string[][] {
   if (!ok) return [];
+  // Rows that named their own files could never be merged.
+  const isLong = pins.length > MAX_UNGROUPED_ROWS;
   const hold = ({ heldBy: [first] }: PinPlan): string[] =>
-    first ? [`held back by ${describeProblem(first, cwd)}`] : [];
+    first ? [`held back by ${describeProblem(isLong ? { message: first.message } : first, cwd)}`] : [];
   const pinRow = (plan: PinPlan): string[] => {
     const { pin, tool, version, target } = plan;
     const change = `${tool.title} ${version}${target === version ? '' : ` -> ${target}`}`;
@@ -73,5 +75,11 @@ export async function runUpgrade(
     findings: findings.map(findingData),
   };
   const sections = (): string[][] => describeUpgrade(result, request.dryRun, cwd);
-  return reportMove(printer, request, { command: 'upgrade', result, findings, data, sections });
+  const status = reportMove(printer, request, { command: 'upgrade', result, findings, data, sections });
+  const held = result.pins.find(({ heldBy }) => heldBy.some(({ code }) => code === 'version-refused'));
+  if (held) {
+    const command = `tfx upgrade ${held.tool.name} latest${request.recursive ? ' -r' : ''} --fix`;
+    printer.context.report.notice(`To go past a constraint, name the target: \`${command}\`.`);
+  }
+  return status;
 }

@@ -1,6 +1,6 @@
 // A backup is one JSON file, and its name tells its state, so that a single rename changes that.
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { errorCode, fileError, TfxError } from '../../errors.js';
 import type { Context } from '../../base/context.js';
@@ -118,10 +118,12 @@ function loadBackup(file: string): Backup {
 export function listBackups(context: Context, state: BackupState, directory: string): Backup[] {
   const names = backupNames(context).filter((name) => name.endsWith(`.${state}.json`));
   return names.reverse().flatMap((name) => {
+    const file = join(backupDirectory(context), name);
     try {
-      return loadBackup(join(backupDirectory(context), name));
+      return loadBackup(file);
     } catch (error) {
-      if (name.includes(tagOf(directory))) throw error;
+      // Another run may have renamed it since it was listed.
+      if (name.includes(tagOf(directory)) && existsSync(file)) throw error;
       return [];
     }
   });
