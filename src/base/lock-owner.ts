@@ -28,16 +28,20 @@ export function ownerName(): string {
   return `${process.pid}@${machine()}.${statusOf(process.pid).startedAt ?? ''}`;
 }
 
-/** Undefined where there is no telling, as for a process on another machine. */
-export function hasEnded(owner: string): boolean | undefined {
+/**
+ * `running` is known only on Linux: elsewhere a process that exists is `alive`, and may have been stopped.
+ * Undefined where there is no telling, as for a process on another machine.
+ */
+export function stateOf(owner: string): 'ended' | 'alive' | 'running' | undefined {
   const [, pid, where, start] = /^(\d+)@(\w*)\.?(\d*)/.exec(owner) ?? [];
   if (!pid || where !== machine()) return undefined;
   try {
     process.kill(Number(pid), 0);
   } catch (error) {
-    if (errorCode(error) !== 'EPERM') return true;
+    if (errorCode(error) !== 'EPERM') return 'ended';
   }
   const { state, startedAt = start } = statusOf(Number(pid));
   // In a container with no init, a killed process stays a zombie for good.
-  return state === 'Z' || (start !== '' && startedAt !== start);
+  if (state === 'Z' || (start !== '' && startedAt !== start)) return 'ended';
+  return state && state.toUpperCase() !== 'T' ? 'running' : 'alive';
 }

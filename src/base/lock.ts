@@ -5,11 +5,13 @@ import { utimes } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, fileError } from '../errors.js';
-import { hasEnded, ownerName } from './lock-owner.js';
+import { ownerName, stateOf } from './lock-owner.js';
 import { makeDirectory } from './write-file.js';
 
 const HEARTBEAT_MS = 1000;
 const SILENT_FOR_MS = 8000;
+/** On a crowded machine, a process that runs may get too little time to beat. */
+const STARVED_FOR_MS = 60_000;
 const LONG_WAIT_MS = 2000;
 const POLL_MS = 50;
 /** When this many holders have failed, the rest try at once: in turns, each would add its own timeout. */
@@ -79,9 +81,9 @@ async function acquire(path: string, { robsTheLiving, givesUp, onLongWait }: Wai
     const holder = holderOf(path);
     if (holder.owner) owners.add(holder.owner);
     if (holder.beat !== last.beat) last = { beat: holder.beat, seenAt: performance.now() };
-    const isSilent = performance.now() - last.seenAt > SILENT_FOR_MS;
-    const isGone = hasEnded(holder.owner) ?? isSilent;
-    if (isGone || (isSilent && robsTheLiving)) await evict(path, holder);
+    const state = stateOf(holder.owner);
+    const isSilent = performance.now() - last.seenAt > (state === 'running' ? STARVED_FOR_MS : SILENT_FOR_MS);
+    if (state === 'ended' || (isSilent && (robsTheLiving || !state))) await evict(path, holder);
     else await sleep(POLL_MS);
     if (polls === LONG_WAIT_MS / POLL_MS) onLongWait?.();
   }

@@ -2,7 +2,7 @@ import { mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, fileError } from '../errors.js';
-import { hasEnded, ownerName } from './lock-owner.js';
+import { ownerName, stateOf } from './lock-owner.js';
 
 const PREFIX = '.tfx-scratch-';
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
@@ -18,7 +18,7 @@ async function sweep(parent: string): Promise<void> {
     if (!name.startsWith(PREFIX)) continue;
     const path = join(parent, name);
     const changedAt = (await stat(path).catch(() => undefined))?.mtimeMs ?? Date.now();
-    if (hasEnded(name.slice(PREFIX.length)) || Date.now() - changedAt > ABANDONED_AFTER_MS)
+    if (stateOf(name.slice(PREFIX.length)) === 'ended' || Date.now() - changedAt > ABANDONED_AFTER_MS)
       await discard(path);
   }
 }

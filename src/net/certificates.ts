@@ -1,4 +1,5 @@
 // The authorities that tfx trusts: Node's own, and those that the engines find on the machine.
+import { X509Certificate } from 'node:crypto';
 import { delimiter, join } from 'node:path';
 import tls from 'node:tls';
 import { Recorder } from '../base/recorder.js';
@@ -51,9 +52,13 @@ export function trustedAuthorities(env: Environment): string[] {
   const texts = files.flatMap((path) =>
     orNone(() => [decodeText(recorder.read(path, MAX_BUNDLE_BYTES) ?? Buffer.alloc(0)).text]),
   );
-  const bodies = new Set([...tls.rootCertificates, ...systemStore(), ...texts].flatMap(certificatesIn));
-  return Array.from(
-    bodies,
-    (body) => `-----BEGIN CERTIFICATE-----\n${body.replace(/.{1,64}/g, '$&\n')}-----END CERTIFICATE-----\n`,
+  const builtIn = new Set(tls.rootCertificates.flatMap(certificatesIn));
+  const added = [...new Set([...systemStore(), ...texts].flatMap(certificatesIn))].filter(
+    (body) => !builtIn.has(body),
   );
+  // Bun refuses the whole list for one broken certificate.
+  const sound = added.flatMap((body) =>
+    orNone(() => [new X509Certificate(Buffer.from(body, 'base64')).toString()]),
+  );
+  return [...tls.rootCertificates, ...sound];
 }

@@ -37,19 +37,6 @@ function directConnector(tls: TlsOptions, { connectMs, silenceMs }: Patience): b
   };
 }
 
-/** undici calls SOCKS experimental, in a warning that would land in the output of a shim. */
-function socksAgent(proxy: URL, tls: TlsOptions): Dispatcher {
-  // eslint-disable-next-line @typescript-eslint/unbound-method
-  const { emitWarning } = process;
-  process.emitWarning = () => {};
-  try {
-    const options = { connect: buildConnector({ timeout: tls.timeout }), requestTls: tls };
-    return new Socks5ProxyAgent(proxy, options);
-  } finally {
-    process.emitWarning = emitWarning;
-  }
-}
-
 const secureContexts = new Cache<SecureContext>();
 
 function routeTo({ env, recorder }: Context, origin: URL, patience: Patience): Dispatcher {
@@ -59,7 +46,10 @@ function routeTo({ env, recorder }: Context, origin: URL, patience: Patience): D
     : undefined;
   const tls = { secureContext, timeout: patience.connectMs };
   if (!proxy) return new Pool(origin, { connect: directConnector(tls, patience) });
-  if (proxy.protocol === 'socks5:') return socksAgent(proxy, tls);
+  if (proxy.protocol === 'socks5:') {
+    const options = { connect: buildConnector({ timeout: tls.timeout }), requestTls: tls };
+    return new Socks5ProxyAgent(proxy, options);
+  }
   return new ProxyAgent({
     uri: proxy.origin,
     token: authorizationIn(proxy),

@@ -1,10 +1,11 @@
-import { lstatSync, readdirSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { TfxError } from '../errors.js';
 import { installedVersions, LAST_USED_FILE, RECEIPT_FILE, versionDirectory } from '../store/layout.js';
 import { readReceipt } from '../store/receipt.js';
 import type { Context } from '../base/context.js';
 import { quoted } from '../base/text.js';
+import { binaryName } from '../tools/index.js';
 import type { Tool, ToolName } from '../tools/index.js';
 import { defaultVersion, inAnyShell, neededVersion } from '../resolve/in-use.js';
 
@@ -48,18 +49,22 @@ export function parseCount(text: string): number {
   });
 }
 
-function describe(context: Context, tool: Tool, version: string): StoredVersion {
-  const directory = versionDirectory(context, tool, version);
-  const files = new Map(readdirSync(directory).map((name) => [name, lstatSync(join(directory, name))]));
+/** Nothing, for a version that another process removes meanwhile. */
+function describe(context: Context, tool: Tool, version: string): StoredVersion[] {
+  const [binary, receipt, lastUsed] = [binaryName(tool), RECEIPT_FILE, LAST_USED_FILE].map((name) =>
+    lstatSync(join(versionDirectory(context, tool, version), name), { throwIfNoEntry: false }),
+  );
+  if (!binary || !receipt) return [];
   const installedAt = Date.parse(readReceipt(context, tool, version)?.installedAt ?? '');
-  const time = files.get(LAST_USED_FILE)?.mtimeMs ?? (installedAt || files.get(RECEIPT_FILE)!.mtimeMs);
-  const bytes = [...files.values()].reduce((sum, { size }) => sum + size, 0);
-  return { tool: tool.name, version, lastUsed: new Date(time).toISOString(), bytes };
+  const time = lastUsed?.mtimeMs ?? (installedAt || receipt.mtimeMs);
+  return [
+    { tool: tool.name, version, lastUsed: new Date(time).toISOString(), bytes: binary.size + receipt.size },
+  ];
 }
 
 /** Judges every installed version of a tool, the last used first. Throws when a directory's needs are unclear. */
 export async function planPrune(context: Context, tool: Tool, rules: PruneRules): Promise<StoredVersion[]> {
-  const stored = installedVersions(context, tool).map((version) => describe(context, tool, version));
+  const stored = installedVersions(context, tool).flatMap((version) => describe(context, tool, version));
   if (stored.length === 0) return [];
   const shells = inAnyShell(context, tool);
   const defaults = shells.map((shell) => defaultVersion(shell, tool));

@@ -1,6 +1,7 @@
-import { readdir } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
 import { TfxError, warning } from '../errors.js';
 import type { Context } from '../base/context.js';
+import { Recorder } from '../base/recorder.js';
 import { decodeText } from '../base/text.js';
 import type { Tool } from '../tools/index.js';
 import { FetchError, fetchDocument, firstPresent } from '../net/http.js';
@@ -57,14 +58,16 @@ async function readPages(
       // GitHub serves only so many results, and says so with 422.
       return { versions, isComplete: error.status === 422 };
     }
-    if (known.includes(versions.at(-1) ?? '')) return { versions: [...versions, ...known], isComplete: true };
+    // Only what follows is taken from the earlier list: these pages may have withdrawn a release.
+    const reached = known.indexOf(versions.at(-1) ?? '');
+    if (reached >= 0) return { versions: [...versions, ...known.slice(reached)], isComplete: true };
   }
   return { versions, isComplete: false };
 }
 
 /** A directory on disk has no page that lists it. */
-async function readDirectory(url: URL): Promise<Index> {
-  const versions = versionsAmong(await readdir(url).catch(() => []));
+function readDirectory(url: URL): Index {
+  const versions = versionsAmong(new Recorder({}).list(fileURLToPath(url)));
   if (versions.length > 0) return { versions, isComplete: true };
   throw new FetchError('not-found', url, 'it holds no releases', { hint: 'Check the path.' });
 }
@@ -93,7 +96,7 @@ export async function fetchIndex(
 ): Promise<Index> {
   const options = { ...source.access, impatient };
   const known = earlier?.isComplete ? earlier.versions : [];
-  const read = (url: URL): Promise<Index> =>
+  const read = async (url: URL): Promise<Index> =>
     url.protocol === 'file:' && url.pathname.endsWith('/')
       ? readDirectory(url)
       : readPages(context, tool, url, options, known);

@@ -46,7 +46,11 @@ const extractTar: Extractor = async (path, isProgram, file) => {
   });
   parser.on('error', (error: Error) => (failure ??= error));
   // Errors come out of the loop. An awaited pipeline would report the loop's own as "aborted".
-  const chunks: AsyncIterable<Buffer> = pipeline(createReadStream(path), createGunzip(), () => {});
+  const chunks: AsyncIterable<Buffer> = pipeline(
+    createReadStream(path, { highWaterMark: MIB }),
+    createGunzip({ chunkSize: MIB }),
+    () => {},
+  );
   let size = 0;
   for await (const chunk of chunks) {
     if ((size += chunk.length) > MAX_RELEASE_BYTES) throw overLimit();

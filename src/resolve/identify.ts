@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import type { Stats } from 'node:fs';
-import { join, parse } from 'node:path';
+import { join } from 'node:path';
 import type { Context } from '../base/context.js';
 import { writeAtomically } from '../base/write-file.js';
 import { TOOLS } from '../tools/index.js';
 import type { ToolName } from '../tools/index.js';
+import { printedVersion } from '../tools/version-call.js';
 import { parseVersion } from '../version/version.js';
 
 export interface Identity {
@@ -25,18 +26,9 @@ export const IDENTIFYING_VARIABLE = '_TFX_IDENTIFYING';
 export const UNKNOWN_VERSION = '0.0.0';
 
 export async function askBinary({ env }: Context, path: string): Promise<Identity | undefined> {
-  const { spawnSync } = await import('node:child_process');
-  const neutral = Object.entries(env).filter(([name]) => !/^(TF|TG|TERRAGRUNT)_/.test(name));
-  const { stdout } = spawnSync(path, ['--version'], {
-    cwd: parse(path).root,
-    env: { ...Object.fromEntries(neutral), CHECKPOINT_DISABLE: '1', [IDENTIFYING_VARIABLE]: '1' },
-    stdio: ['ignore', 'pipe', 'ignore'],
-    encoding: 'utf8',
-    timeout: 10_000,
-    killSignal: 'SIGKILL',
-  });
+  const stdout = await printedVersion({ ...env, [IDENTIFYING_VARIABLE]: '1' }, path, 10_000);
   for (const tool of TOOLS) {
-    const reported = tool.banner.exec(stdout ?? '')?.[1];
+    const reported = tool.banner.exec(stdout)?.[1];
     // A distribution's build of 1.9.8 may call itself 1.9.8-dev.
     if (reported)
       return {

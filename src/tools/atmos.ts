@@ -80,7 +80,12 @@ export const atmos: Tool = {
   pluginNames: ['atmos', 'cloudposse/atmos'],
   peerVersionVariables: ['ATMOS_VERSION'],
   peerDefaultVariables: ['ATMOS_DEFAULT_VERSION'],
-  banner: /\bAtmos v?(\S+) on /,
+  // Releases before 2024 print the bare tag, and those before late 2025 have no `--version`.
+  banner: /(?:\bAtmos v?(?=\S+ on )|^v(?=\d\S*\s*$))(\S+)/,
+  versionCall: {
+    args: ['version'],
+    variables: { ATMOS_VERSION_CHECK_ENABLED: 'false', ATMOS_TELEMETRY_ENABLED: 'false' },
+  },
   ownRequirements: (recorder, directory) => requirementsFrom(() => requiredVersion(recorder, directory)),
   directoryOption: { flags: ['chdir', 'C'], variables: ['ATMOS_CHDIR'] },
   releases: {

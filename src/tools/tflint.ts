@@ -45,6 +45,7 @@ export const tflint: Tool = {
   peerVersionVariables: [],
   peerDefaultVariables: [],
   banner: /^TFLint version v?(\S+)/m,
+  versionCall: { variables: { TFLINT_DISABLE_VERSION_CHECK: '1' } },
   ownRequirements: (recorder, directory) =>
     requirementsFrom((warnings) => requiredVersion(recorder, directory, warnings)),
   directoryOption: { flags: ['chdir'], variables: [] },

@@ -26,7 +26,7 @@ export const tofu: Engine = {
       urls: [
         'https://get.opentofu.org/opentofu.asc',
         'https://get.opentofu.org/opentofu.gpg',
-        'https://keys.openpgp.org/vks/v1/by-fingerprint/E3E6E43D84CB852EADB0051D0C0AF313E5FD9F80',
+        'https://raw.githubusercontent.com/opentofu/get.opentofu.org/main/static/opentofu.asc',
       ],
     },
     peer: { prefix: 'TOFUENV_', keyVariable: 'TOFUENV_OPENTOFU_PGP_KEY' },

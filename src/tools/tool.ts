@@ -18,8 +18,10 @@ export interface Tool {
   peerVersionVariables: readonly string[];
   /** Their variables for the user's default. */
   peerDefaultVariables: readonly string[];
-  /** Finds the version in what the program prints for `--version`. */
+  /** Finds the version in what the program prints when asked for it. */
   banner: RegExp;
+  /** How tfx asks, if not with `--version`, and the variables that keep the program off the network meanwhile. */
+  versionCall?: { args?: readonly string[]; variables: Readonly<Record<string, string>> };
   releases: ReleaseFacts;
   /** Its shim is written from the start. Any other tool's waits until tfx is used for it, and so hides no copy on PATH. */
   hasDefaultShim?: boolean;

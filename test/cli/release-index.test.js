@@ -159,7 +159,7 @@ async function startGitHub(t) {
     if (page > github.lastPage) return response.writeHead(422).end('{}');
     const releases = versions
       .slice((page - 1) * size, page * size)
-      .map((each) => ({ id: 7, tag_name: `v${each}` }));
+      .map((each) => ({ id: 7, tag_name: `v${each}`, prerelease: each === github.withdrawn }));
     releases.unshift(
       { tag_name: 'v9.0.0', draft: true },
       { tag_name: 'v9.0.1', assets: [] },
@@ -186,6 +186,52 @@ test("GitHub's pages are all read once, and after that only the first", async (t
   assert.deepEqual(await github.list({ GITHUB_TOKEN: 'two' }), github.versions);
   await github.list({ GITHUB_TOKEN: 'three', GITHUB_SERVER_URL: 'https://enterprise.example.test' });
   assert.deepEqual(github.requests, [...Array(3).fill('Bearer one'), 'Bearer two', undefined]);
+});
+
+test('a release that is flagged as a prerelease later leaves the cached list', async (t) => {
+  const github = await startGitHub(t);
+  await github.list();
+  github.withdrawn = github.versions[0];
+  assert.deepEqual(await github.list(), github.versions.slice(1));
+});
+
+test('a range takes the newest release that is stable and whole, and a pin may name any', async (t) => {
+  const versions = [
+    '0.97.0',
+    '1.0.0',
+    '1.0.1',
+    '1.0.2',
+    '1.0.3',
+    '1.0.4',
+    'alpha-2025031901',
+    'alpha2025022701',
+  ];
+  const { mirror, box } = await installing(t, { terragrunt: versions });
+  const [build, sums, signature] = ['terragrunt_linux_amd64', 'SHA256SUMS', 'SHA256SUMS.gpgsig'].map(
+    (name) => ({ name }),
+  );
+  const whole = [build, sums, signature];
+  const releases = [
+    { tag_name: 'alpha-2025031901', assets: whole },
+    { tag_name: 'v1.0.4', assets: [build] },
+    { tag_name: 'v1.0.3', assets: [build, sums, { ...signature, state: 'starter' }] },
+    { tag_name: 'v1.0.2', assets: whole, prerelease: true },
+    { tag_name: 'v1.0.1', assets: [sums, signature] },
+    { tag_name: 'v1.0.0', assets: whole },
+    { tag_name: 'v0.97.0', assets: [build, sums] },
+  ];
+  mirror.write({ 'terragrunt/api.json': JSON.stringify(releases) });
+  assert.deepEqual(await listReleases(contextIn(box), terragrunt), ['1.0.0', '0.97.0']);
+  succeeded(await box.tfx(['setup']));
+  for (const [pin, version = pin] of [
+    ['alpha-2025031901'],
+    ['alpha2025022701'],
+    ['latest', '1.0.0'],
+    ['1.0.2'],
+  ]) {
+    box.write({ '.terragrunt-version': pin });
+    assert.equal(succeeded(await box.shim('terragrunt', ['go'])).stdout, `terragrunt ${version} go\n`);
+  }
 });
 
 test("when GitHub's rate limit is used up, git's tags serve", async (t) => {

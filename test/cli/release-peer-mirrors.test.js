@@ -95,6 +95,21 @@ test("a mirror's password never goes to the vendor, nor GitHub's token to a mirr
   assert.equal(sourceFor(t, tofu, { TFX_MIRROR: B, ...secrets }).access.authorize(new URL(B)), undefined);
 });
 
+test("a password that ends a URL's host early is refused unseen, in every variable", async (t) => {
+  const { mirror, refused } = await installing(t, { tofu: ['1.6.2'] });
+  const url = mirror.url.replace('//', '//localhost:12/abc@');
+  for (const env of [
+    { TFX_TOFU_MIRROR: url },
+    { TFX_MIRROR: '', TOFUENV_REMOTE: url },
+    { TFX_MIRROR: '', TOFUENV_REMOTE: mirror.url, TOFUENV_LIST_URL: url },
+    { TFX_MIRROR: '', TOFUENV_URL_TEMPLATE: `${url}/{{ .Artifact }}` },
+    { TFX_TOFU_KEY: '', TOFUENV_OPENTOFU_PGP_KEY: url },
+    { HTTP_PROXY: url },
+  ]) {
+    assert.doesNotMatch((await refused(/percent-encoded/, env)).stderr, /abc/);
+  }
+});
+
 test('TG_REMOTE lists and installs through a proxy of GitHub, with its user and password', async (t) => {
   const { mirror, box, install } = await installing(t, { terragrunt: ['1.0.6'] });
   const directory = '/github/gruntwork-io/terragrunt/releases/download/';

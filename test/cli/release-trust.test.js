@@ -1,16 +1,16 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { reformatKey } from 'openpgp';
 import { fingerprintOf, parseKeys } from '../../dist/release/verify/signature.js';
 import { installRelease } from '../../dist/store/install.js';
 import { terraform, terragrunt, tofu } from '../../dist/tools/index.js';
-import { contextIn, installing, withVendor } from '../support/installing.js';
-import { startMirror } from '../support/mirror.js';
+import { contextIn, installing, needsPermissions, runAsOwner, withVendor } from '../support/installing.js';
+import { startMirror, startServer } from '../support/mirror.js';
 import { needs, sharedPath } from '../support/optional.js';
 import { makeSigner, thisPlatform } from '../support/releases.js';
-import { checkout, failed, sandbox } from '../support/sandbox.js';
+import { checkout, failed, sandbox, TFX } from '../support/sandbox.js';
 
 const samples = sharedPath('releases');
 const sample = (name) => readFileSync(join(samples, name));
@@ -50,6 +50,53 @@ test("a mirror without the key falls back on the vendor's address", async (t) =>
   mirror.write({ 'vendor.asc': mirror.signer.publicKey });
   assert.equal((await install('1.6.1')).downloaded, true);
 });
+
+test("a dead or wrong address for the key is passed over, and the release's own copy serves", async (t) => {
+  const { mirror, box } = await installing(t, { terragrunt: ['1.0.5', '1.0.6'] });
+  const dead = await startServer(t);
+  await dead.stop();
+  const urls = [`${dead.url}/key`, `${mirror.url}/stranger.asc`, `${mirror.url}/test-key.asc`];
+  const install = (version, key) => {
+    const tool = withVendor(terragrunt, {
+      key: { ...terragrunt.releases.key, fingerprint: mirror.signer.fingerprint, ...key },
+    });
+    return installRelease(
+      contextIn(box, { TFX_TERRAGRUNT_KEY: undefined, TFX_HOME: box.path(version) }),
+      tool,
+      version,
+    );
+  };
+  mirror.write({
+    'stranger.asc': (await makeSigner()).publicKey,
+    'terragrunt/v1.0.6/terragrunt-signing-key.asc': mirror.signer.publicKey,
+  });
+  await assert.rejects(install('1.0.5', { urls: urls.slice(0, 2) }), { code: 'key-unavailable' });
+  assert.equal((await install('1.0.5', { urls })).downloaded, true);
+  assert.equal((await install('1.0.6', { urls: urls.slice(0, 2) })).downloaded, true);
+  for (const { releases } of [terraform, tofu, terragrunt]) {
+    assert.ok(new Set(releases.key.urls.map((url) => new URL(url).host)).size > 1);
+  }
+});
+
+test(
+  'a key file or a directory of releases that may not be read is not called absent',
+  needsPermissions,
+  async (t) => {
+    const { mirror, box } = await installing(t, { tofu: ['1.6.2'] });
+    box.write({ 'shut/key.asc': mirror.signer.publicKey, 'unlisted/tofu/v1.6.2/x': '' });
+    const modes = { shut: 0, 'unlisted/tofu': 0o100 };
+    for (const [name, mode] of Object.entries(modes)) chmodSync(box.path(name), mode);
+    for (const [args, ...variables] of [
+      [['install', 'tofu', '1.6.2'], 'TFX_TOFU_KEY=shut/key.asc'],
+      [['install', 'tofu', '1.6.2'], 'TFX_TOFU_KEY=', 'TOFUENV_OPENTOFU_PGP_KEY=shut/key.asc'],
+      [['install', 'tofu', '1.6.2'], `TFX_MIRROR=file://${box.path('shut')}`],
+      [['list-remote', 'tofu'], `TFX_MIRROR=file://${box.path('unlisted')}`],
+    ]) {
+      failed(await runAsOwner(box, 'env', ...variables, ...TFX, ...args), /permission denied/);
+    }
+    for (const name of Object.keys(modes)) chmodSync(box.path(name), 0o700);
+  },
+);
 
 test("a stranger's key is neither trusted nor cached, even beside the vendor's", async (t) => {
   const { mirror, box, install } = await withOwnVendor(t);

@@ -8,8 +8,14 @@ import { compareWithReceipt } from '../../dist/store/integrity.js';
 import { readReceipt } from '../../dist/store/receipt.js';
 import { removeVersion } from '../../dist/store/remove.js';
 import { terraform } from '../../dist/tools/index.js';
-import { bulkyStandIn, contextIn, installing, storeFiles } from '../support/installing.js';
-import { needs, systemProgram } from '../support/optional.js';
+import {
+  bulkyStandIn,
+  contextIn,
+  installing,
+  needsPermissions,
+  runAsOwner,
+  storeFiles,
+} from '../support/installing.js';
 import { failed, sandbox, standIn, succeeded, TFX, until } from '../support/sandbox.js';
 
 const INSTALL = ['install', 'terraform', '1.5.7'];
@@ -18,12 +24,6 @@ const bulky = (bytes) => ({
   terraform: [{ version: '1.5.7', content: bulkyStandIn('terraform', '1.5.7', bytes) }],
 });
 const contents = (box) => storeFiles(box).filter((name) => !name.endsWith('last-used'));
-
-// Root ignores permissions until it gives up that capability.
-const asOwner = process.getuid() === 0 ? [systemProgram('setpriv'), '--bounding-set=-dac_override'] : [];
-const needsPermissions = needs(...asOwner.slice(0, 1));
-const runAsOwner = (box, ...command) =>
-  box.run([...asOwner, ...command][0], [...asOwner, ...command].slice(1));
 
 test('32 first runs of the shim all succeed on one download', async (t) => {
   const { mirror, box } = await installing(t, bulky());
@@ -35,6 +35,32 @@ test('32 first runs of the shim all succeed on one download', async (t) => {
   results.forEach((result, run) => assert.equal(succeeded(result).stdout, `terraform 1.5.7 plan ${run}\n`));
   assert.equal(mirror.downloads().length, 1);
   assert.deepEqual(contents(box), INSTALLED);
+});
+
+test('32 writers that install, replace, remove and prune leave only whole versions', async (t) => {
+  const versions = ['1.5.7', '1.6.6', '1.9.8'];
+  const { box } = await installing(t, { terraform: versions });
+  box.preinstall('terraform', '1.5.7');
+  box.write({
+    '.terraform-version': '1.5.7',
+    [join(box.tfxHome, 'versions', INSTALLED[1])]: '{"format": 2}',
+  });
+  const commands = [
+    ['ci'],
+    ['install', 'terraform', '1.6.6'],
+    ['install', 'terraform', '1.9.8'],
+    ['prune', '--keep', '0'],
+  ];
+  const results = await Promise.all(Array.from({ length: 32 }, (_, run) => box.tfx(commands[run % 4])));
+  results.forEach(succeeded);
+  const left = versions.filter((version) => contents(box).includes(`terraform/${version}`));
+  assert.ok(left.includes('1.5.7'));
+  assert.deepEqual(
+    contents(box),
+    left.flatMap((version) => INSTALLED.map((name) => name.replace('1.5.7', version))),
+  );
+  for (const version of left)
+    assert.equal((await compareWithReceipt(contextIn(box), terraform, version)).state, 'intact');
 });
 
 test('calls within one process share a download too', async (t) => {
@@ -128,17 +154,21 @@ test(
   async (t) => {
     const { mirror, box, directory, install } = await installing(t, { terraform: ['1.5.7', '1.9.8'] });
     await install();
+    box.preinstall('terraform', '1.4.0');
     succeeded(await box.tfx(['setup']));
     box.write({ '.terraform-version': '1.5.7\n' });
     mirror.requests.length = 0;
     succeeded(await box.run('chmod', ['-R', 'a-w', box.tfxHome]));
     try {
-      succeeded(await runAsOwner(box, ...TFX, ...INSTALL));
+      for (const args of [INSTALL, ['list'], ['exec', 'terraform'], ['ci'], ['prune', '--dry-run']]) {
+        succeeded(await runAsOwner(box, ...TFX, ...args));
+      }
       const { stdout, stderr } = succeeded(await runAsOwner(box, join(box.shims, 'terraform'), 'plan'));
       assert.deepEqual({ stdout, stderr }, { stdout: 'terraform 1.5.7 plan\n', stderr: '' });
       for (const args of [
         ['install', 'terraform', '1.9.8'],
         ['uninstall', 'terraform', '1.5.7'],
+        ['-C', '..', 'prune', '--keep', '0'],
       ]) {
         const { stderr } = failed(await runAsOwner(box, ...TFX, ...args), /permission denied/);
         assert.ok(stderr.includes(dirname(directory)), stderr);

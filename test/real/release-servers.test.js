@@ -9,7 +9,7 @@ import { shellQuote } from '../../dist/base/shell-quote.js';
 import { bulkyStandIn, installing } from '../support/installing.js';
 import { startServer } from '../support/mirror.js';
 import { needs, realProgram, systemProgram } from '../support/optional.js';
-import { cli, failed, sandbox, succeeded, until } from '../support/sandbox.js';
+import { failed, sandbox, succeeded, TFX, until } from '../support/sandbox.js';
 
 const [nginx, tinyproxy, openssl, script, unshare] = [
   'nginx',
@@ -19,7 +19,7 @@ const [nginx, tinyproxy, openssl, script, unshare] = [
   'unshare',
 ].map(systemProgram);
 const bulky = () => ({ terraform: [{ version: '1.5.7', content: bulkyStandIn('terraform', '1.5.7') }] });
-const INSTALL = [process.execPath, cli, 'install', 'terraform', '1.5.7'];
+const INSTALL = [...TFX, 'install', 'terraform', '1.5.7'];
 
 /** Starts a server program on a free port. `configure(port)` gives the text of its config file. */
 async function startDaemon(t, box, program, args, configure) {

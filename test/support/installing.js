@@ -5,6 +5,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createContext } from '../../dist/base/context.js';
 import { startMirror } from './mirror.js';
+import { needs, systemProgram } from './optional.js';
 import { failed, sandbox, standIn, succeeded } from './sandbox.js';
 
 /** A stand-in too large to arrive in one piece. */
@@ -52,3 +53,10 @@ export function contextIn(box, env = {}, messages = []) {
 
 /** The tool as if its vendor were somewhere else, such as on loopback. */
 export const withVendor = (tool, facts) => ({ ...tool, releases: { ...tool.releases, ...facts } });
+
+// Root ignores permissions until it gives up these capabilities.
+const asOwner =
+  process.getuid() === 0 ? [systemProgram('setpriv'), '--bounding-set=-dac_override,-dac_read_search'] : [];
+export const needsPermissions = needs(...asOwner.slice(0, 1));
+export const runAsOwner = (box, ...command) =>
+  box.run([...asOwner, ...command][0], [...asOwner, ...command].slice(1));

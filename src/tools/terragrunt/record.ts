@@ -36,7 +36,10 @@ export const terragrunt: Tool = {
     key: {
       owner: 'Gruntwork',
       fingerprint: '68C80F86DF98E710C0F22E2E577774ACA847CC49',
-      urls: ['https://gruntwork.io/.well-known/pgp-key.txt'],
+      urls: [
+        'https://gruntwork.io/.well-known/pgp-key.txt',
+        'https://raw.githubusercontent.com/gruntwork-io/terragrunt/main/KEYS',
+      ],
       releaseFile: 'terragrunt-signing-key.asc',
     },
     peer: { prefix: 'TG_' },

@@ -1,0 +1,19 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import semver from 'semver';
+import { checkout } from '../support/sandbox.js';
+
+const read = (name) => JSON.parse(readFileSync(join(checkout, name), 'utf8'));
+
+test('the package admits no Node that one of its dependencies refuses', () => {
+  const ours = read('package.json').engines.node;
+  const refusing = Object.entries(read('package-lock.json').packages).filter(
+    ([, { dev, engines }]) => !dev && !semver.subset(ours, engines?.node ?? '*'),
+  );
+  assert.deepEqual(
+    refusing.map(([name]) => name),
+    [],
+  );
+});
