@@ -5,6 +5,8 @@ export type Value = Scalar | Value[] | Members;
 /** An object. Its members may be worked out only when they are asked for. */
 export interface Members {
   get(name: string, depth?: number): Value | undefined;
+  /** Absent where tfx cannot tell a missing member from one that it cannot work out. */
+  has?(name: string): boolean;
 }
 
 /** What an expression may refer to. Whatever is undefined cannot be determined. */
@@ -95,13 +97,12 @@ export function evaluate(expression: Expression, scope: Scope = {}, depth = 0): 
     case 'tuple':
       return allKnown(expression.items, valueOf);
     case 'object': {
-      // An entry that cannot be determined is left out, so that it spoils only the look-ups of itself.
-      const entries = new Map<string, Value>();
+      // An entry that cannot be determined spoils only the look-ups of itself.
+      const entries = new Map<string, Value | undefined>();
       for (const entry of expression.entries) {
         const [key, value] = [asText(valueOf(entry.key)), valueOf(entry.value)];
         if (key === undefined) return undefined;
-        if (value === undefined) entries.delete(key);
-        else entries.set(key, value);
+        entries.set(key, value);
       }
       return entries;
     }

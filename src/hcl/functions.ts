@@ -1,9 +1,11 @@
 // The language's functions that versions and paths are usually made with.
 import { posix } from 'node:path';
 import { asMembers, asText, joinText } from './evaluate.js';
-import type { Value } from './evaluate.js';
+import type { Members, Value } from './evaluate.js';
 
 export type HclFunction = (args: Value[], depth: number) => Value | undefined;
+
+const MAX_LAYERS = 256;
 
 /** For a function that takes at least `count` arguments, all of them text. */
 export function onText(count: number, apply: (...texts: string[]) => Value | undefined): HclFunction {
@@ -31,10 +33,57 @@ function cleanPath(path: string): string {
   return posix.normalize(path).replace(/(?<=.)\/$/, '');
 }
 
+function trim(text: string, cutset: string): string {
+  const characters = [...text];
+  const stays = (character: string): boolean => !cutset.includes(character);
+  return characters.slice(characters.findIndex(stays), characters.findLastIndex(stays) + 1).join('');
+}
+
+/** A member comes from the last layer that has it. */
+class Merged implements Members {
+  constructor(readonly layers: Members[]) {}
+
+  get(name: string, depth?: number): Value | undefined {
+    return this.layers.findLast((layer) => layer.has!(name))?.get(name, depth);
+  }
+
+  has(name: string): boolean {
+    return this.layers.some((layer) => layer.has!(name));
+  }
+}
+
+function merge(args: Value[]): Members | undefined {
+  const layers = args.flatMap((arg) => (arg instanceof Merged ? arg.layers : asMembers(arg)));
+  const isKnown = layers.length <= MAX_LAYERS && layers.every((layer) => layer?.has);
+  return isKnown ? new Merged(layers as Members[]) : undefined;
+}
+
+function lookup([collection, key, fallback]: Value[], depth: number): Value | undefined {
+  const [object, name] = [asMembers(collection), asText(key)];
+  if (name === undefined) return undefined;
+  return object?.has?.(name) === false ? fallback : object?.get(name, depth);
+}
+
+function jsondecode(text: string): Value | undefined {
+  try {
+    return JSON.parse(text, (_, value: Value) =>
+      asMembers(value) ? new Map(Object.entries(value!)) : value,
+    ) as Value;
+  } catch {
+    return undefined;
+  }
+}
+
 export const PURE_FUNCTIONS: Record<string, HclFunction> = {
   try: ([first]) => first,
   coalesce: (args) => args.find((arg) => arg !== null && arg !== ''),
-  lookup: ([object, key], depth) => asMembers(object)?.get(asText(key) ?? '', depth),
+  lookup,
+  merge,
+  jsondecode: onText(1, jsondecode),
+  length: ([list]) => (Array.isArray(list) ? list.length : undefined),
+  reverse: ([list]) => (Array.isArray(list) ? list.toReversed() : undefined),
+  element: ([list, index]) =>
+    Array.isArray(list) && typeof index === 'number' ? list[index % list.length] : undefined,
   join: ([separator, list]) =>
     typeof separator === 'string' && Array.isArray(list) ? joinText(list, separator) : undefined,
   split: onText(2, (separator, text) => text.split(separator)),
@@ -47,6 +96,7 @@ export const PURE_FUNCTIONS: Record<string, HclFunction> = {
   lower: onText(1, (text) => text.toLowerCase()),
   upper: onText(1, (text) => text.toUpperCase()),
   chomp: onText(1, chomp),
+  trim: onText(2, trim),
   trimspace: onText(1, (text) => text.trim()),
   trimprefix: onText(2, (text, prefix) => (text.startsWith(prefix) ? text.slice(prefix.length) : text)),
   trimsuffix: onText(2, (text, suffix) =>

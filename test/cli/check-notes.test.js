@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { relative } from 'node:path';
 import { describe, test } from 'node:test';
+import { startMirror } from '../support/mirror.js';
 import { lockFile, project, requires } from '../support/projects.js';
 import { succeeded } from '../support/sandbox.js';
 
@@ -264,6 +265,10 @@ test('many roots give a screen of text, and --json keeps everything', async (t) 
   assert.match(stdout, /100 like this[^]*100 like this[^]*100 warnings, 100 notes\.\n$/);
   const { findings, notes } = await check(box, '-r');
   assert.deepEqual([findings.length, notes.length], [100, 100]);
+  const { env } = await startMirror(t, { terraform: ['1.9.8'] });
+  const ci = succeeded(await box.tfx(['ci', '-r'], { env }));
+  assert.equal((ci.stdout + ci.stderr).match(/has no upper bound/g).length, 1);
+  assert.match(ci.stderr, /100 like this/);
 });
 
 test('the other tools are judged too, and advice on them is a note', async (t) => {

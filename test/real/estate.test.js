@@ -134,6 +134,9 @@ describe('an estate under the real Terragrunt', needs(TERRAGRUNT), () => {
       ...['coalesce("", "a")', 'lookup({ a = "b" }, "a", "c")', 'try("a", "b")', 'tostring(1)'],
       ...['lower("Ab")', 'upper("Ab")', 'trimprefix("v1", "v")', 'trimsuffix("a.hcl", ".hcl")'],
       ...['dirname("a/b/")', 'dirname("a")', 'dirname("a/../b/c")', 'basename("a/b/")', 'basename("/")'],
+      ...['trim("?!a?b!", "!?")', 'trim("!", "!")', 'length(["a", "b"])', 'reverse(["a", "b"])[0]'],
+      ...['element(["a", "b"], 3)', 'lookup({ a = "b" }, "c", "d")', 'jsondecode("{\\"a\\": [1]}").a[0]'],
+      'merge({ where = "a" }, read_terragrunt_config(find_in_parent_folders("live.hcl")).locals, {}).where',
       'abspath("${get_terragrunt_dir()}/../")',
     ];
     const inputs = (prefix, argument) =>

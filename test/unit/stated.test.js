@@ -26,6 +26,7 @@ jobs:
         with:
           terraform_version: \${{ env.TF }}
       - run: terraform plan
+      - { run: terraform --version, working-directory: . }
   other:
     container: ghcr.io/opentofu/opentofu:1.9.1-minimal
     steps:
@@ -56,13 +57,13 @@ jobs:
       #   with: { terraform_version: 0.12.31 }
 `,
     '2 terraform 1.5.7 live/a',
-    '12 tofu 1.9.1',
-    '15 tofu 1.10',
-    '17 tflint 0.50.3',
-    '19 terramate 0.11.1',
-    '21 atmos 1.88.0',
-    '25 terraform 1.9.8 live/b',
-    '25 terragrunt 0.67.16 live/b',
+    '13 tofu 1.9.1',
+    '16 tofu 1.10',
+    '18 tflint 0.50.3',
+    '20 terramate 0.11.1',
+    '22 atmos 1.88.0',
+    '26 terraform 1.9.8 live/b',
+    '26 terragrunt 0.67.16 live/b',
   ],
   '.github/actions/setup/action.yml': [
     `runs:
@@ -128,6 +129,7 @@ ARG TFLINT_SHA256=abab
     '7 tflint 0.50.3 fixed',
   ],
   'ml/Dockerfile': ['ARG TF_VERSION=1.15.5\nRUN pip install tensorflow==$TF_VERSION\n'],
+  'graph/.env': ['TG_VERSION=3.9.1\nTM_VERSION=7.0.0\nTF_VERSION=2.15.0\n'],
   '.devcontainer/devcontainer.json': [
     `{
   // "version": "0.12.31"

@@ -22,11 +22,13 @@ function namedVersions(source: string, assigned: [string, Text][], variables: Va
       .map(([name]) => /^([a-z]+)_(?:\w*_)?(?:sha\d*(?:sum)?|checksum)(?:_|$)/i.exec(name)?.[1])
       .map((word) => toolOfVariable(`${word}_version`)),
   );
-  // TF is also short for TensorFlow, which is at version 2.
+  // Two letters stand for other things too, as TF does for TensorFlow. None of these tools is at version 2.
   const mentionsTensorFlow = /tensorflow/i.test(source);
+  const isOtherSoftware = (name: string, version: string): boolean =>
+    /^t[a-z][_-]?v/i.test(name) && (/^\D*[2-9]/.test(version) || (mentionsTensorFlow && /^tf/i.test(name)));
   return assigned.flatMap(([name, value]) =>
     versionIn(value, toolOfVariable(name), variables)
-      .filter(({ text }) => !/^tf[_-]?v/i.test(name) || !(mentionsTensorFlow || /^\D*[2-9]/.test(text)))
+      .filter(({ text }) => !isOtherSoftware(name, text))
       .map((statement) => ({ ...statement, digested: checksummed.has(statement.tool) })),
   );
 }

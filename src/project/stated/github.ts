@@ -11,6 +11,9 @@ const INSTALLER = /\/(?:(?:github-action-)?setup-(\w+)|action-(\w+)|(\w+)-action
 /** Such as `terraform-tools-setup`. Without inputs, it can only take its versions from the environment. */
 const TOOLBOX = /\/(?:setup-(?:terraform|tofu)-tools|(?:terraform|tofu)-tools-setup)$/;
 
+/** A command, and its `-chdir`. To ask its version is not to run it anywhere. */
+const CALL = /(?<![\w./-])(\w+) (?!-*v(?:ersion)?\b)(?:-chdir=["']?([^\s"']+))?/g;
+
 /** A job that runs in more is taken to run everywhere. */
 const MAX_DIRECTORIES = 100;
 
@@ -52,7 +55,7 @@ function directoriesOf(step: Tree, variables: Variables, byDefault?: Text): (str
   if (input && stepVersions(step, variables).length > 0) return [pathIn(input, variables)];
 
   const base = pathIn(textAt(step, 'working-directory') ?? byDefault, variables);
-  const calls = textAt(step, 'run')?.text.matchAll(/(?<![\w./-])(\w+) (?:-chdir=["']?([^\s"']+))?/g) ?? [];
+  const calls = textAt(step, 'run')?.text.matchAll(CALL) ?? [];
   return [...calls]
     .filter(([, command]) => findTool(command!)?.name === command)
     .map(([, , chdir]) => (chdir ? `${base ?? '.'}/${chdir}` : base));

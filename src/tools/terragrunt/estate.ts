@@ -1,4 +1,5 @@
 // What Terragrunt's files say of a directory, be it a unit, a stack, or a place from which many units are run.
+import { basename } from 'node:path';
 import { note } from '../../errors.js';
 import type { Note } from '../../errors.js';
 import { Cache } from '../../base/cache.js';
@@ -94,8 +95,8 @@ export function usesTerragrunt(recorder: Recorder, directory: string): boolean {
 
 /** The engine that `terraform_binary` chooses for a directory, if it names one. */
 export function namedEngine(recorder: Recorder, directory: string): EngineName | undefined {
-  const value = terragruntSettings(recorder, directory)?.binary?.value;
-  return value === 'terraform' || value === 'tofu' ? value : undefined;
+  const name = basename(terragruntSettings(recorder, directory)?.binary?.value ?? '', '.exe');
+  return name === 'terraform' || name === 'tofu' ? name : undefined;
 }
 
 /** A note for each thing in a unit or a stack that only Terragrunt itself can work out. */

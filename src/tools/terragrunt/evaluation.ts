@@ -189,8 +189,9 @@ export class Evaluation {
       const includes = file.body.blocks('include').length === 0 ? [] : undefined;
       const scope = this.scopeOf(file, includedBy ?? { directory: dirname(path), includes });
       const attributes = membersFrom(() => file.body.attributes, scope);
+      const locals = new Set(attributesOf(file, 'locals').map(({ name }) => name));
       const blocks = new Map<string, Members>([
-        ['locals', { get: (name, depth) => scope.local?.(name, depth) }],
+        ['locals', { get: (name, depth) => scope.local?.(name, depth), has: (name) => locals.has(name) }],
         ['terraform', membersFrom(() => attributesOf(file, 'terraform'), scope)],
       ]);
       return { get: (name, depth) => blocks.get(name) ?? attributes.get(name, depth) };

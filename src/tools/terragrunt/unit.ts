@@ -22,6 +22,7 @@ import type { Settings } from './settings.js';
 
 /** A file without any of these has no bearing on what runs. */
 export const UNIT_WORDS = [...SETTING_WORDS, 'include', 'source', 'generate'];
+const ENGINE_SHIM = /(^|[/\\]shims[/\\])(terraform|tofu|tf)(\.\w+)?$/;
 const REMOTE_SOURCE = /::|:\/\/|\bgit@|\b(github\.com|gitlab\.com|bitbucket\.org)\//;
 
 /** Something that only Terragrunt itself can work out. */
@@ -158,8 +159,8 @@ export function unitFrom(recorder: Recorder, place: UnitPlace, files: SourceFile
   if (source && value === undefined && mayBeLocal(source.file, source.attribute))
     unknowns.push({ what: 'this source', ...source.file.placeOf(source.attribute) });
   const { binary } = settings;
-  if (binary && binary.value === undefined)
-    unknowns.push({ what: 'this terraform_binary', file: binary.file, line: binary.line });
+  if (binary && !ENGINE_SHIM.test(binary.value ?? ''))
+    unknowns.push({ what: 'what this terraform_binary runs', file: binary.file, line: binary.line });
   for (const { problem, placeOf } of files) {
     if (problem)
       unknowns.push({ what: `all of this file (${problem.message})`, ...placeOf({ start: problem.offset }) });
