@@ -19,7 +19,7 @@ function unpackedHash(entries) {
 
 async function makeProvider(
   host,
-  { name, version, program, platforms = [thisPlatform], rebuilt = name.startsWith('hashicorp/') },
+  { name, version, program, filler, platforms = [thisPlatform], rebuilt = name.startsWith('hashicorp/') },
 ) {
   const stem = `terraform-provider-${name.split('/')[1]}`;
   const builds = {};
@@ -28,6 +28,7 @@ async function makeProvider(
       [`${stem}_v${version}`]:
         platform === thisPlatform && program ? program : `${name} ${version} ${platform}`,
       'LICENSE.txt': rebuilt ? `Built for ${host}.\n` : 'Built by its publisher.\n',
+      ...(filler && { filler }),
     };
     const zip = await zipOf(entries, { level: program ? 0 : 1 });
     builds[platform] = {
@@ -100,7 +101,10 @@ async function startRegistry(t, host, providers, signer, tls) {
 
 let sharedSigner;
 
-/** A provider is `{ name, version, platforms?, program?: bytes, rebuilt?, only?: engine }`. `env` points at both. */
+/**
+ * A provider is `{ name, version, platforms?, program?: bytes, filler?: bytes, rebuilt?, only?: engine }`, where `filler`
+ * goes into every package. `env` points at both registries.
+ */
 export async function startRegistries(t, providers, { tls } = {}) {
   // Old engines know only RSA keys.
   const signer = await (sharedSigner ??= makeSigner({ type: 'rsa', rsaBits: 2048 }));
