@@ -11,7 +11,7 @@ import type { Digest } from '../net/hashed-file.js';
 import { MIB } from '../net/http.js';
 import type { Archive } from './release.js';
 import { publicUrl } from '../net/urls.js';
-import { withZip } from './zip.js';
+import { PIECE_BYTES, withZip } from './zip.js';
 
 const [TYPE_BITS, REGULAR_FILE] = [0o170000, 0o100000];
 
@@ -47,8 +47,8 @@ const extractTar: Extractor = async (path, isProgram, file) => {
   parser.on('error', (error: Error) => (failure ??= error));
   // Errors come out of the loop. An awaited pipeline would report the loop's own as "aborted".
   const chunks: AsyncIterable<Buffer> = pipeline(
-    createReadStream(path, { highWaterMark: MIB }),
-    createGunzip({ chunkSize: MIB }),
+    createReadStream(path, { highWaterMark: PIECE_BYTES }),
+    createGunzip({ chunkSize: PIECE_BYTES }),
     () => {},
   );
   let size = 0;

@@ -42,7 +42,8 @@ function configFiles(recorder: Recorder, directory: string): string[] {
 function settingsIn(recorder: Recorder, file: string): { required?: OwnConstraint; enforcement?: string } {
   const bytes = recorder.readIfMentions(file, ['constraint']);
   if (!bytes) return {};
-  const text = textOf(bytes, file);
+  // Atmos takes a lone carriage return for a line end, and this parser does not.
+  const text = textOf(bytes, file).replace(/\r(?!\n)/g, '\n');
   const lineAt = lineFinder(text);
   const { isAlias, isScalar, parseDocument } = loadYaml();
   // Comparing each key with all others takes quadratic time.

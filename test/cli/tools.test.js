@@ -216,7 +216,7 @@ test('each constraint is found where its tool looks for it', async (t) => {
     ['tflint', { 'x.hcl': block('tflint', old) }, '1.4.0', { TFLINT_CONFIG_FILE: '../x.hcl' }],
     ['terramate', { ...git, 'x.tm': block('terramate', old), 'a/x.tm': block('terramate', mid) }, '1.4.0'],
     ['terramate', { 'x.tm': block('terramate', old), 'a/x.tm.hcl': block('terramate', mid) }, '1.5.2'],
-    ['atmos', { 'atmos.yml': atmosYaml(old) }, '1.4.0'],
+    ['atmos', { 'atmos.yml': atmosYaml(old).replaceAll('\n', '\r') }, '1.4.0'],
     ['atmos', { ...git, 'atmos.yaml': atmosYaml(old), 'a/atmos.yaml': 'base_path: .\n' }, '2.0.0'],
     ['atmos', { 'a/atmos.yaml': atmosYaml(old, '    enforcement: warn\n') }, '2.0.0'],
     ['atmos', { 'a/atmos.yaml': atmosYaml(old) }, '2.0.0', { ATMOS_VERSION_ENFORCEMENT: 'silent' }],
