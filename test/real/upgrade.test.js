@@ -1,9 +1,11 @@
 // The real engines judge what `upgrade` writes.
 import assert from 'node:assert/strict';
+import { readFileSync, rmSync } from 'node:fs';
 import test from 'node:test';
-import { needs, realProgram } from '../support/optional.js';
-import { failed, sandbox, succeeded } from '../support/sandbox.js';
-import { calls, requires } from '../support/upgrading.js';
+import { parse } from 'yaml';
+import { condaPath, needs, realProgram } from '../support/optional.js';
+import { checkout, failed, sandbox, succeeded, TFX_IN_SHELL } from '../support/sandbox.js';
+import { calls, requires, upgradeSandbox } from '../support/upgrading.js';
 
 const MOVES = [
   ['terraform', '.terraform-version', '1.5.7', '1.15.5'],
@@ -54,3 +56,32 @@ for (const [engine, pin, old, target] of MOVES) {
     },
   );
 }
+
+const ACTIONLINT = condaPath('actionlint', '1.7.12', 'bin/actionlint');
+
+test(
+  "the manual's workflow opens a pull request only when a pin moves",
+  needs(ACTIONLINT, '/usr/bin/git'),
+  async (t) => {
+    const [, workflow] = /```yaml\n([^]*?)```/.exec(readFileSync(`${checkout}/docs/upgrading.md`, 'utf8'));
+    const box = await upgradeSandbox(t, {
+      '.terraform-version': '1.5.7\n',
+      'main.tf': '',
+      'action.yml': readFileSync(`${checkout}/action.yml`),
+      '.github/workflows/upgrade.yml': workflow.replace('OWNER/tfx@REF', './'),
+      '../bin/tfx': `#!/bin/sh\nexec ${TFX_IN_SHELL} "$@"\n`,
+      '../bin/gh': '#!/bin/sh\n[ "$2" = list ] || echo gh "$@"\n',
+    });
+    rmSync(box.path('.git'), { recursive: true });
+    const env = { PATH: `${box.home}/bin:${box.env.PATH}` };
+    const bash = async (script) => succeeded(await box.run('bash', ['-ec', script], { env })).stdout;
+    await bash('git init --bare ../origin; git init; git remote add origin ../origin; git add .');
+    await bash('git -c user.name=a -c user.email=a@example.com commit -m start');
+    await bash(ACTIONLINT);
+
+    const { run } = parse(workflow).jobs.upgrade.steps.at(-1);
+    assert.match(await bash(run), /gh pr create [^]*Terraform 1\.5\.7 -> 1\.9\.8/);
+    assert.equal(await bash('git -C ../origin show tfx-upgrade:.terraform-version'), '1.9.8\n');
+    assert.equal(await bash(run), '');
+  },
+);
