@@ -1,7 +1,7 @@
 // Turns the source into one program: esbuild bundles it, and Bun joins the bundle to a target's runtime.
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { build } from 'esbuild';
 import { pinnedPackage, signingEnvironment } from './fetch.js';
 
@@ -24,11 +24,18 @@ function hostTarget() {
 
 export const HOST = hostTarget();
 
-const BUNDLE = 'tfx.cjs';
+/** Each is bundled on its own, by the name that imports it, so that a run sets up only those that it needs. */
+const PARTS = {
+  './main.js': './src/main.ts',
+  './shim/launcher.js': './src/shim/launcher.ts',
+  ...Object.fromEntries(['openpgp', 'tar', 'undici', 'yaml'].map((library) => [library, library])),
+};
 
 const COMPILE_OPTIONS = [
   '--compile',
   '--bytecode',
+  // Most runs end before machine code would pay for compiling it.
+  '--compile-jit-policy=8',
   // Otherwise the program obeys these files in the working directory, and a cloned repository could run code.
   ...['dotenv', 'bunfig', 'tsconfig', 'package-json'].map((file) => `--no-compile-autoload-${file}`),
   // Left to itself, Bun would fetch from npm a package that a library asks for and does not find.
@@ -47,11 +54,30 @@ function embeddedFiles() {
   return Object.fromEntries(paths.map((path) => [path, readFileSync(path, 'utf8')]));
 }
 
+const partName = (name) => basename(name, '.js');
+
+const partsStayApart = {
+  name: 'parts',
+  setup(esbuild) {
+    esbuild.onResolve({ filter: /./ }, ({ path, kind }) =>
+      kind !== 'entry-point' && Object.hasOwn(PARTS, path)
+        ? { path: `./${partName(path)}.cjs`, external: true }
+        : undefined,
+    );
+  },
+};
+
 /** Bun's own bundler would put a stub in undici's place. */
 export async function bundle(directory) {
   await build({
-    entryPoints: ['src/standalone.ts'],
-    outfile: join(directory, BUNDLE),
+    entryPoints: [
+      { in: 'src/standalone.ts', out: 'standalone' },
+      ...Object.entries(PARTS).map(([name, source]) => ({ in: source, out: partName(name) })),
+    ],
+    outdir: directory,
+    outExtension: { '.js': '.cjs' },
+    plugins: [partsStayApart],
+    supported: { 'dynamic-import': false },
     bundle: true,
     platform: 'node',
     format: 'cjs',
@@ -71,10 +97,14 @@ export async function bundle(directory) {
 export function compile(directory, target) {
   const name = executable('tfx', target);
   const runtime = [`--target=bun-${TARGETS[target]}`, `--compile-executable-path=${runtimeOf(target)}`];
-  execFileSync(runtimeOf(HOST), ['build', ...COMPILE_OPTIONS, ...runtime, `--outfile=${name}`, BUNDLE], {
-    cwd: directory,
-    env: { ...process.env, DO_NOT_TRACK: '1' },
-  });
+  execFileSync(
+    runtimeOf(HOST),
+    ['build', ...COMPILE_OPTIONS, ...runtime, `--outfile=${name}`, 'standalone.cjs'],
+    {
+      cwd: directory,
+      env: { ...process.env, DO_NOT_TRACK: '1' },
+    },
+  );
   // Bun signs the arm64 program again, but leaves this one with a signature that does not match.
   if (target === 'darwin_amd64') {
     execFileSync('codesign', ['--force', '--sign', '-', name], { cwd: directory, env: signingEnvironment() });
