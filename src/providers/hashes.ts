@@ -15,8 +15,6 @@ import { Registry } from './registry.js';
 import { webUrl } from './service.js';
 import type { Release } from './service.js';
 
-export { choosePlatforms } from './platforms.js';
-
 export interface Search {
   config: CliConfig;
   methods: InstallationMethod[];

@@ -1,6 +1,7 @@
 // `tfx lock` against the engines' own `providers lock`.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import test from 'node:test';
 import {
   filesystemMirror,
@@ -11,12 +12,18 @@ import {
   PROVIDERS,
 } from '../support/locking.js';
 import { LOCK, PLATFORMS, providersBlock } from '../support/migration.js';
-import { ENGINES, needs, realProgram, systemProgram } from '../support/optional.js';
+import { condaPath, ENGINES, needs, realProgram, systemProgram } from '../support/optional.js';
 import { HOSTS, lockText } from '../support/registries.js';
-import { sandbox, succeeded, writeFiles } from '../support/sandbox.js';
+import { thisPlatform } from '../support/releases.js';
+import { failed, sandbox, succeeded, writeFiles } from '../support/sandbox.js';
 
 const [gpg, openssl] = ['gpg', 'openssl'].map(systemProgram);
 const programs = ENGINES.map((it) => realProgram(...it));
+const NULL_PROVIDER = condaPath(
+  'terraform-provider-null',
+  '3.2.3',
+  `plugins/${HOSTS.terraform}/hashicorp/null/3.2.3/${thisPlatform}/terraform-provider-null_v3.2.3`,
+);
 const NEWEST = ENGINES.filter(([name], index) => ENGINES[index + 1]?.[0] !== name);
 
 /** What the engine and tfx make of the same lock file: its new text, or undefined for a refusal. */
@@ -68,13 +75,62 @@ for (const engine of ENGINES) {
   });
 }
 
+test(
+  'implied providers and overridden constraints count as for the engines',
+  needs(...programs),
+  async (t) => {
+    const dns = (version) => providersBlock(`dns = { source = "acme/dns", version = "${version}" }`);
+    const versioned = (version, alias = '') => `provider "null" {\n${alias}\nversion = "${version}"\n}\n`;
+    const assertion = 'assert {\ncondition = data.null_data_source.a.id != ""\nerror_message = "No."\n}';
+    const cases = [
+      { 'main.tf': `${dns('1.0')}check "a" {\ndata "null_data_source" "a" {}\n${assertion}\n}\n` },
+      { 'main.tf': `${dns('1.0')}import {\nto = null_resource.a\nid = "a"\n}\n` },
+      {
+        'main.tf': dns('>= 2') + versioned('~> 2.0') + versioned('> 1', 'alias = "b"'),
+        'override.tf': dns('< 4') + versioned('~> 3.0'),
+      },
+    ];
+    for (const engine of NEWEST) {
+      const box = await lockSandbox(t, { engine: engine[0] });
+      for (const files of cases) {
+        box.write(files);
+        assert.ok(await bothResults(box, engine, box.lockOf(fromMac)));
+      }
+    }
+  },
+);
+
+test(
+  'a lock file from another platform passes a read-only init and validate',
+  needs(NULL_PROVIDER, ...programs),
+  async (t) => {
+    const program = readFileSync(NULL_PROVIDER);
+    const providers = [
+      { name: 'hashicorp/null', version: '3.2.3', program, platforms: [thisPlatform, 'windows_amd64'] },
+    ];
+    for (const engine of NEWEST) {
+      const files = { 'main.tf': 'resource "null_resource" "a" {}\n' };
+      const box = await lockSandbox(t, { engine: engine[0], providers, files });
+      box.write({
+        [LOCK]: box.lockOf(({ hashes, builds }) => hashes.filter((it) => it !== builds[thisPlatform].h1)),
+      });
+      const run = (...args) => box.run(realProgram(...engine), args);
+      await run('init', '-lockfile=readonly');
+      failed(await run('validate'), /checksums/);
+      succeeded(await box.lock());
+      succeeded(await run('init', '-lockfile=readonly'));
+      succeeded(await run('validate'));
+    }
+  },
+);
+
 test('mirrors give what -fs-mirror and -net-mirror give', needs(openssl, ...programs), async (t) => {
   const keys = sandbox(t);
   const request =
     'req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
   execFileSync(openssl, request.split(' '), { cwd: keys.project, stdio: 'pipe' });
   const tls = { key: keys.read('key'), cert: keys.read('cert') };
-  const env = { SSL_CERT_FILE: keys.path('cert'), NODE_EXTRA_CA_CERTS: keys.path('cert') };
+  const env = { SSL_CERT_FILE: keys.path('cert') };
 
   for (const engine of [...NEWEST, ['tofu', '1.9.1']]) {
     const box = await lockSandbox(t, { engine: engine[0] });

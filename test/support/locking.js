@@ -13,7 +13,7 @@ export const MAIN = providersBlock('dns = { source = "acme/dns" }', 'null = { so
 
 /** What `init` records on a Mac: every `zh:`, and its own `h1:`. */
 export const fromMac = ({ hashes, builds }) =>
-  hashes.filter((hash) => hash.startsWith('zh:') || hash === builds.darwin_arm64.h1);
+  hashes.filter((hash) => hash.startsWith('zh:') || hash === builds.darwin_arm64?.h1);
 
 /** `lockOf(pick)` is the lock file with the hashes that `pick` takes from each release. */
 export async function lockSandbox(
