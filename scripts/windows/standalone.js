@@ -87,6 +87,19 @@ export async function tryStandalone(t, machine) {
     assert.deepEqual([seen.args, status], [['x&y', 'q"q'], 'status 2']);
   });
 
+  await t.test("a project's bunfig.toml and .env have no say", async () => {
+    box.write({
+      'clone/bunfig.toml': 'preload = ["./mark.cjs"]',
+      'clone/mark.cjs': 'console.log("ran")',
+      'clone/.env': '_TFX_FROM_A_FILE=1',
+    });
+    const lines = await batch('cd clone', 'tofu ..\\show.cjs');
+    assert.deepEqual(
+      lines.map((line) => line.variables),
+      [[]],
+    );
+  });
+
   // Wine turns SIGINT into Ctrl-C. Node cannot send one on Windows.
   await t.test('Ctrl-C reaches the engine once, and the shim waits for it', { skip: !isWine }, async () => {
     box.write({ 'listen.cjs': LISTENER });

@@ -50,8 +50,26 @@ test('with no Node, install.sh, tfx use and terraform plan run the real OpenTofu
   }
 });
 
+test("the steps of the manual's Dockerfile leave a tofu that needs no network", async (t) => {
+  const mirror = await startMirror(t, { tofu: ['1.9.1'] });
+  const { url } = await serveRelease(t, '/');
+  const box = sandbox(t, { env: { ...mirror.env, TFX_RELEASE: url } });
+  const [, dockerfile] = /```dockerfile\n([^]*?)```/.exec(
+    readFileSync(join(checkout, 'docs/install.md'), 'utf8'),
+  );
+  const script = dockerfile
+    .replace(/^(FROM|ARG|RUN apt-get) .*/gm, '')
+    .replace(/^ENV /gm, 'export ')
+    .replace(/^RUN (.*)/gm, '($1)')
+    .replace(/\/(opt|usr)\//g, `${box.root}$&`);
+  const env = { PATH: `${box.root}/usr/local/bin:${box.env.PATH}` };
+  const { stdout } = succeeded(await box.run('sh', ['-ec', `${script}TFX_OFFLINE=1 tofu plan`], { env }));
+  assert.match(stdout, /\ntofu 1\.9\.1 plan\n$/);
+});
+
 test("no file of a project runs code in tfx, or sets tfx's variables", async (t) => {
-  const box = sandbox(t, { files: { '.terraform-version': '1.5.7\n' } });
+  const mirror = await startMirror(t, { tofu: ['1.6.2'] });
+  const box = sandbox(t, { env: mirror.env, files: { '.terraform-version': '1.5.7\n' } });
   const mark = `require('node:fs').writeFileSync(${JSON.stringify(box.path('ran'))}, '');`;
   const variables = 'TFX_TERRAFORM_VERSION=1.9.8\nFROM_A_FILE=1\nBUN_OPTIONS=--preload=./mark.cjs\n';
   const redirect = { '*': ['./mark.cjs'], 'node:fs': ['./mark.cjs'] };
@@ -67,6 +85,10 @@ test("no file of a project runs code in tfx, or sets tfx's variables", async (t)
       main: 'mark.cjs',
       scripts: { which: 'touch ran', __launch: 'touch ran' },
     }),
+    // Libraries that the program loads late, or that those would load if they found them.
+    ...Object.fromEntries(
+      ['yaml', 'undici', 'openpgp', 'eckey-utils'].map((name) => [`node_modules/${name}/index.js`, mark]),
+    ),
     'tsconfig.json': JSON.stringify({ compilerOptions: { baseUrl: '.', paths: redirect } }),
   };
   for (const directory of [box.project, box.home]) writeFiles(directory, files);
@@ -74,6 +96,9 @@ test("no file of a project runs code in tfx, or sets tfx's variables", async (t)
   box.preinstall('terraform', '1.9.8');
   succeeded(await box.tfx(['setup']));
 
+  succeeded(await box.tfx(['install', 'tofu', '1.6.2']));
+  box.write({ 'main.tf': '', 'compose.yaml': 'services:\n  a:\n    image: hashicorp/terraform:1.9.8\n' });
+  assert.match(succeeded(await box.tfx(['--json', 'check'])).stdout, /version-drift/);
   assert.equal((await box.json(['which'])).version, '1.5.7');
   for (const { stdout } of [
     await box.shim('terraform', ['plan']),
