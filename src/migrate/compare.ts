@@ -2,6 +2,7 @@
 import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../base/context.js';
+import { isRegularFile } from '../base/project-files.js';
 import type { Environment } from '../base/recorder.js';
 import { displayPath } from '../base/reporter.js';
 import { findingFrom, TfxError, warning } from '../errors.js';
@@ -51,6 +52,9 @@ function cannotCompare(directory: string, message: string, hint: string): TfxErr
 function requireComparable(context: Context, { directory, before, after }: Comparison): void {
   if (usesTerragrunt(context.recorder, directory))
     throw cannotCompare(directory, 'Only Terragrunt can plan this, and it may write as it does so.', WITHOUT);
+  // The copy would leave out a FIFO, and both plans would lack what it holds.
+  for (const name of context.recorder.list(directory, ['.tfstate', '.tfvars', '.tfvars.json']))
+    isRegularFile(context.recorder, join(directory, name));
   const tooOld = [before, after].find(({ version }) => !isAtLeast(version, JSON_PLANS_SINCE));
   if (tooOld) throw cannotCompare(directory, `${titleOf(tooOld)} cannot show a plan as JSON.`, WITHOUT);
   const [flag] = /-(migrate-state|force-copy)/.exec(initArguments(context)) ?? [];

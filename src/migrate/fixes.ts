@@ -36,6 +36,9 @@ export interface FixPlan {
   servesBothEngines?: boolean;
 }
 
+/** Terramate's heading, and that of other generators. */
+const GENERATED_HEADING = /^\s*(#|\/[/*])(?=.*generated).*do not edit/i;
+
 /** The very bytes that were scanned, which the recorder keeps under the name that they were read by. */
 const bytesOf = (recorder: Recorder, file: string): Buffer => recorder.read(file, MAX_FILE_BYTES)!;
 
@@ -59,6 +62,8 @@ export function obstacleToFixing(
   if (downloaded) return 'It is in a downloaded module: call another release of that.';
   if (generated || isGeneratedFile(recorder, file))
     return 'Terragrunt generates this, so --fix leaves it alone: edit what it is generated from.';
+  if (GENERATED_HEADING.test(decodeText(bytesOf(recorder, file)).text))
+    return 'This file is marked as generated, so --fix leaves it alone: edit what it is generated from.';
   const top = repositoryOf(recorder, root);
   if (top && leadsOutside(recorder, file, top))
     return 'It is outside the repository, so --fix leaves it alone.';
@@ -110,10 +115,11 @@ export function fixedConstraint(
 /** One edit for each file, however many roots ask for it. */
 export async function fixEdits(context: Context, plans: readonly FixPlan[]): Promise<FileEdit[]> {
   const { recorder } = context;
-  const byFile = new Map<string, Map<number, { fix: Fix; askers: FixPlan[] }>>();
+  type ByValue = Map<number, { fix: Fix; askers: FixPlan[] }>;
+  const byFile = new Map<string, ByValue>();
   for (const plan of plans) {
     for (const fix of plan.fixes) {
-      const byValue = remember(byFile, recorder.realpath(fix.file)!, () => new Map());
+      const byValue = remember(byFile, recorder.realpath(fix.file)!, (): ByValue => new Map());
       remember(byValue, fix.value.start, () => ({ fix, askers: [] })).askers.push(plan);
     }
   }

@@ -185,6 +185,7 @@ test('a FIFO in the place of any file is refused by name', async (t) => {
   await refuses('.opentofu-version', '--undo', '--force');
   await refuses('.opentofu-version', ...QUICK);
   await refuses('more.tf', ...QUICK, '--force');
+  for (const name of ['terraform.tfstate', 'a.auto.tfvars']) await refuses(name, ...QUICK, '--compare');
   await refuses(LOCK, ...QUICK, '--verify');
 });
 

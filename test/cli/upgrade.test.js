@@ -296,3 +296,11 @@ test('-r says each thing once, with a count, and --json keeps all', async (t) =>
   assert.equal((await box.json(['upgrade', '-r', '1.9', '--fix'])).files.length, 80);
   assert.match(succeeded(await box.upgrade('--undo')).stdout, /^Restored .* and 79 more\n$/);
 });
+
+test('--fix leaves alone a file that Terramate generates', async (t) => {
+  const generated = `// TERRAMATE: GENERATED AUTOMATICALLY DO NOT EDIT\n\n${requires('1.5.7')}`;
+  const box = await upgradeSandbox(t, { [PIN]: '1.5.7\n', 'terraform.tf': generated });
+  failed(await box.upgrade('1.9', '--fix'), /terraform\.tf:4: .*marked as generated/);
+  succeeded(await box.upgrade('1.9', '--fix', '--force'));
+  assert.deepEqual([box.read(PIN), box.read('terraform.tf')], ['1.9.8\n', generated]);
+});
