@@ -45,7 +45,7 @@ export function rivalPins({ recorder, cwd }: Context, tool: Tool, directory: str
 export function disagreeingPins({ context, directory }: Subject): Problem[] {
   const { projectDirectories } = scopeOf(context, directory);
   return TOOLS.flatMap((tool) => {
-    const nearest = projectDirectories.find((each) => !pinsIn(context.recorder, each, tool).next().done);
+    const nearest = projectDirectories.find((each) => pinIn(context.recorder, each, tool));
     const rivals = nearest ? rivalPins(context, tool, nearest) : [];
     return rivals.map((finding) => ({ ...finding, severity: adviceOn(tool) }));
   });

@@ -177,6 +177,7 @@ function repository(t, files) {
 const SAVED = {
   plainly: (text) => text,
   'with CRLF and a byte order mark': (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`,
+  'with carriage returns alone': (text) => text.replaceAll('\n', '\r'),
   'as UTF-16': (text) => Buffer.from(`\uFEFF${text}`, 'utf16le'),
   'with stray spaces': (text) => text.replaceAll(/(?<!1\.5\.0)\n/g, '  \n'),
 };

@@ -70,7 +70,8 @@ export async function yamlTrees(source: string): Promise<Tree[]> {
 
   // Looking for repeated keys takes quadratic time.
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false };
-  return parseAllDocuments(source, options).map(({ errors: [error], contents }) =>
+  // YAML lets a carriage return end a line by itself, and the parser does not.
+  return parseAllDocuments(source.replace(/\r(?!\n)/g, '\n'), options).map(({ errors: [error], contents }) =>
     error ? refuse(`It is not valid YAML: ${error.message}.`, error.pos[0]) : convert(contents, 0),
   );
 }
