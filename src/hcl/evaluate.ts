@@ -6,7 +6,7 @@ export type Value = Scalar | Value[] | Members;
 export interface Members {
   get(name: string, depth?: number): Value | undefined;
   /** Absent where tfx cannot tell a missing member from one that it cannot work out. */
-  has?(name: string): boolean;
+  has?: (name: string) => boolean;
 }
 
 /** What an expression may refer to. Whatever is undefined cannot be determined. */

@@ -1,5 +1,5 @@
 // Most of a module is blocks that have no bearing on its version. One regular expression steps over those,
-// which on a large module saves a cold shim about half of the time that Node takes to start.
+// which spares a cold shim most of the lexing. `npm run bench` shows what that saves.
 
 const MAX_DEPTH = 16;
 const STRING = String.raw`"(?:[^"\\$%\r\n]|\\[^\r\n]|[$%](?![{$%])|\$\{[^"{}#/<\\\r\n]*\}){0,2000}"`;

@@ -18,7 +18,7 @@ export interface SourceFile extends Document {
   text: string;
   /** A link puts it outside the project. */
   isOutside?: boolean;
-  placeOf(at: { start: number }): Required<Place>;
+  placeOf: (at: { start: number }) => Required<Place>;
 }
 
 export function parseSource(path: string, text: string): SourceFile {

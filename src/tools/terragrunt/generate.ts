@@ -23,7 +23,7 @@ export interface GeneratedFile {
 
 interface GenerateBlock {
   file: SourceFile;
-  argument(name: string): Expression | undefined;
+  argument: (name: string) => Expression | undefined;
 }
 
 /** A stretch of generated text, and the expression that gives it. */
