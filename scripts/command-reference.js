@@ -25,7 +25,7 @@ exit status is 0 for success, 1 for failure, and 2 only for "there are changes" 
 | \`list\` | \`installed\`, each with \`tool\`, \`version\`, \`path\`, \`verification\`, \`active\` and \`reason\` |
 | \`list-remote\` | \`tool\`, \`versions\` |
 | \`uninstall\` | \`tool\`, \`removed\` |
-| \`which -r\`, \`install -r\` | \`ok\`, and \`roots\` as for [\`check\`](policy.md#tfx-check) |
+| \`which -r\`, \`install -r\` | \`ok\`, and \`roots\` as for [\`check\`](check.md) |
 
 \`source.kind\` is \`argument\`, \`variable\`, \`pin\`, \`default\`, \`installed\`, \`path\` or \`release\`. For the last three, \`file\` and
 \`line\` are those of the first constraint. The other commands' fields are on their own pages.
