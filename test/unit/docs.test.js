@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { COMMAND_GROUPS } from '../../dist/commands/index.js';
 import { SETTINGS } from '../../dist/config/definitions.js';
+import { TOOLS } from '../../dist/tools/index.js';
 import { commandReference, REFERENCE_FILE } from '../../scripts/command-reference.js';
 import { checkout } from '../support/sandbox.js';
 
@@ -22,8 +23,8 @@ test('the command reference is in step with --help, and every command has exampl
 
 test('the page on settings names every setting', () => {
   const page = read('docs/settings.md');
-  for (const { key } of SETTINGS)
-    assert.ok(page.includes(`\`${key.replace(/^(terraform|tofu|terragrunt)_/, '<tool>_')}\``), key);
+  const toolPrefix = new RegExp(`^(${TOOLS.map(({ name }) => name).join('|')})_`);
+  for (const { key } of SETTINGS) assert.ok(page.includes(`\`${key.replace(toolPrefix, '<tool>_')}\``), key);
 });
 
 test('every link leads somewhere, and the README lists every page', () => {
