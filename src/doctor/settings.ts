@@ -9,6 +9,7 @@ import { configuredSetting, userConfig, variableSetting } from '../config/settin
 import type { SettingValue } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import { quoted } from '../base/text.js';
+import { keyFilePath } from '../release/source.js';
 import { TOOLS } from '../tools/index.js';
 import { engineOverride } from '../tools/terragrunt/environment.js';
 import { parseSpec } from '../version/spec.js';
@@ -35,16 +36,12 @@ function mistypedVariables({ env }: Context): Diagnosis[] {
 }
 
 /** What a setting's type cannot tell by itself. */
-function requireUsable(
-  { recorder }: Context,
-  { key, type }: Setting,
-  setting: SettingValue | undefined,
-): void {
+function requireUsable(context: Context, { key, type }: Setting, setting: SettingValue | undefined): void {
   if (!setting) return;
   const { value, variable = key, file, line } = setting;
   // A variable's spec is judged with the pins, where the message names the variable.
   if (type === 'spec' && file) parseSpec(value, setting);
-  if (type === 'path' && recorder.kind(value) !== 'file') {
+  if (type === 'path' && context.recorder.kind(keyFilePath(context, setting)) !== 'file') {
     const hint = 'Give the path of a file of public keys, or remove the setting.';
     throw new TfxError('invalid-setting', `${variable} names ${value}, which is not a file.`, {
       file,

@@ -1,5 +1,7 @@
+import { dirname, resolve } from 'node:path';
 import { variableOf } from '../config/definitions.js';
 import { configuredSetting, variableSetting } from '../config/settings.js';
+import type { SettingValue } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { githubAuthorization, mirrorAuthorization, peerAuthorization } from './credentials.js';
@@ -10,6 +12,14 @@ import type { FetchOptions } from '../net/http.js';
 import { below } from '../net/urls.js';
 
 export const KEY_FILE = 'key.asc';
+
+/** The file that a `<tool>_key` setting names. In the user's config, that must not depend on where tfx runs. */
+export function keyFilePath({ cwd, paths }: Context, { value, file }: SettingValue): string {
+  return resolve(
+    file ? dirname(file) : cwd,
+    value.replace(/^~(?=[\\/])/, () => paths.userHome),
+  );
+}
 
 /** Where one tool's releases come from: its vendor, or a mirror. */
 export interface ReleaseSource {

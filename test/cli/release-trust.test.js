@@ -10,7 +10,7 @@ import { contextIn, installing, needsPermissions, runAsOwner, withVendor } from 
 import { startMirror, startServer } from '../support/mirror.js';
 import { needs, sharedPath } from '../support/optional.js';
 import { makeSigner, thisPlatform } from '../support/releases.js';
-import { checkout, failed, sandbox, TFX } from '../support/sandbox.js';
+import { checkout, failed, sandbox, succeeded, TFX } from '../support/sandbox.js';
 
 const samples = sharedPath('releases');
 const sample = (name) => readFileSync(join(samples, name));
@@ -97,6 +97,19 @@ test(
     for (const name of Object.keys(modes)) chmodSync(box.path(name), 0o700);
   },
 );
+
+test('doctor finds a key file where an install does', async (t) => {
+  const { mirror, box, install } = await installing(t, { tofu: ['1.6.2'] });
+  const env = { TFX_TOFU_KEY: undefined, TFX_TERRAFORM_KEY: undefined };
+  box.write({
+    '../ours.asc': mirror.signer.publicKey,
+    [join(box.tfxHome, 'beside.asc')]: mirror.signer.publicKey,
+    [join(box.tfxHome, 'config.json')]: '{ "tofu_key": "beside.asc", "terraform_key": "~/ours.asc" }',
+  });
+  await install(env);
+  succeeded(await box.tfx(['setup']));
+  assert.deepEqual((await box.json(['doctor'], { env })).findings, []);
+});
 
 test("a stranger's key is neither trusted nor cached, even beside the vendor's", async (t) => {
   const { mirror, box, install } = await withOwnVendor(t);

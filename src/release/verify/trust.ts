@@ -1,6 +1,6 @@
 // Which keys may sign a tool's releases, and where they come from.
 import { readFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileError, TfxError } from '../../errors.js';
 import { findSetting } from '../../config/definitions.js';
 import { checkSetting, readSetting } from '../../config/settings.js';
@@ -13,6 +13,7 @@ import type { Document } from '../../net/http.js';
 import { fingerprintOf, issuersOf, parseKeys, verifySignature } from './signature.js';
 import type { Key, Verdict } from './signature.js';
 import type { Release } from '../release.js';
+import { keyFilePath } from '../source.js';
 import { publicUrl } from '../../net/urls.js';
 
 export interface Signer {
@@ -35,10 +36,7 @@ async function readKeyFile(context: Context, path: string): Promise<Key[]> {
 /** The keys that the user trusts in place of the vendor's. */
 async function chosenKeys(context: Context, tool: Tool): Promise<Key[] | undefined> {
   const setting = readSetting(context, `${tool.name}_key`);
-  if (!setting) return undefined;
-  const path = setting.value.replace(/^~(?=[\\/])/, () => context.paths.userHome);
-  // A path in the user's config must not depend on the project in which tfx happens to run.
-  return readKeyFile(context, resolve(setting.file ? dirname(setting.file) : context.cwd, path));
+  return setting && readKeyFile(context, keyFilePath(context, setting));
 }
 
 /** tenv's variable for a copy of the vendor's key: a file, or a URL. */
