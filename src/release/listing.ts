@@ -69,7 +69,7 @@ function namesInJson(tool: Tool, text: string): unknown[] | undefined {
   }
   const list = isObject(data) && !Array.isArray(data) ? data.versions : data;
   if (!Array.isArray(list)) return isObject(list) ? Object.keys(list) : undefined;
-  return list.some(isObject) ? finishedVersions(tool, list.filter(isObject)) : list;
+  return list.some(isObject) ? finishedVersions(tool, list.filter(isObject)) : (list as unknown[]);
 }
 
 /** The last path segment of each link. The page's text also shows the server's own version. */

@@ -106,7 +106,7 @@ export interface VendorKey {
 }
 
 /** What all tools have in common whose releases are on GitHub. */
-export function onGitHub(repository: string) {
+export function onGitHub(repository: string): Omit<ReleaseFacts, 'oldest' | 'checksumsName' | 'buildNames'> {
   return {
     index: `https://api.github.com/repos/${repository}/releases`,
     downloads: `https://github.com/${repository}/releases/download/`,
@@ -115,5 +115,5 @@ export function onGitHub(repository: string) {
     indexName: 'api.json',
     directoryPrefix: 'v',
     signatureSuffixes: ['.gpgsig'],
-  } satisfies Partial<ReleaseFacts>;
+  };
 }
