@@ -245,6 +245,20 @@ describe('the memo', { concurrency: 2 }, () => {
     assert.equal(await ran(), '1.5.7');
   });
 
+  test('sees a change to any one of many files that share a time, whatever their names', async (t) => {
+    const names = ['a', 'b', 'c', 'd e', '{f,g}', '${', 'h..i'].map((name) => `${name}.tf`);
+    const plain = 'locals {}'.padEnd(20_000);
+    const box = await setUp(t, Object.fromEntries(names.map((name) => [name, plain])));
+    for (const name of names) {
+      settle(box);
+      await box.call();
+      assert.equal(await box.call(), 'terraform 1.9.8 warm');
+      box.write({ [name]: requires('< 1.6') });
+      assert.equal(await box.call(), 'terraform 1.5.7 cold', name);
+      box.write({ [name]: plain });
+    }
+  });
+
   test('serves files dated 0, and does not trust that date', async (t) => {
     const box = await setUp(t, { '../bin/terraform': standIn('terraform', '1.4.6') });
     box.env.PATH += `:${box.home}/bin`;

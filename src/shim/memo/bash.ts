@@ -1,9 +1,14 @@
 // Writing bash for a memo. Parsing is about half of a warm call's cost, so everything here is kept short.
+import { remember } from '../../base/cache.js';
 import { directoriesUpFrom } from '../../base/directories.js';
 import { shellQuote } from '../../base/shell-quote.js';
 
 // Bash parses a long condition recursively.
 const TESTS_PER_COMMAND = 200;
+const SHORTEST_LOOP = 3;
+
+/** Stands for the path in a test or command that may serve many. */
+export const FILE = '$_tfx_f';
 
 /** One bash word in plain ASCII, so that it reads the same in every locale. Text is taken as UTF-8. */
 export function bashQuote(value: string | Buffer): string {
@@ -13,13 +18,13 @@ export function bashQuote(value: string | Buffer): string {
   return `$'${bytes.replace(/[^ -~]|['\\]/g, escape)}'`;
 }
 
-/** Gives each path as a word, relative where that is shorter. It holds only while `cwd` has no link in it. */
-export function pathWords(cwd: string): (path: string) => string {
+/** Gives each path in a relative form, where that is shorter. It holds only while `cwd` has no link in it. */
+export function shortPaths(cwd: string): (path: string) => string {
   const prefixes = directoriesUpFrom(cwd).map((directory) => `${directory}/`);
   return (path) => {
     const steps = prefixes.findIndex((prefix) => path.startsWith(prefix));
     const near = steps < 0 ? path : ('../'.repeat(steps) || './') + path.slice(prefixes[steps]!.length);
-    return bashQuote(near.length < path.length ? near : path);
+    return near.length < path.length ? near : path;
   };
 }
 
@@ -33,6 +38,48 @@ export function allOf(tests: string[]): string {
   const positive = tests.filter((test) => !test.startsWith('! '));
   const negated = tests.filter((test) => test.startsWith('! ')).map((test) => test.slice(2));
   return [...commands(positive, '[[', ' && '), ...commands(negated, '! [[', ' || ')].join(' && ');
+}
+
+/** Words that expand to these plain paths, such as `{./,../}{a,b}`. */
+function pathList(paths: string[]): string {
+  const anyOf = (parts: string[]): string => (parts.length > 1 ? `{${parts.join()}}` : parts[0]!);
+  const namesByDirectory = new Map<string, string[]>();
+  for (const path of paths) {
+    const cut = path.lastIndexOf('/') + 1;
+    remember(namesByDirectory, path.slice(0, cut), () => []).push(path.slice(cut));
+  }
+  const directoriesByNames = new Map<string, string[]>();
+  for (const [directory, names] of namesByDirectory)
+    remember(directoriesByNames, anyOf(names.sort()), () => []).push(directory);
+  return [...directoriesByNames].map(([names, directories]) => anyOf(directories) + names).join(' ');
+}
+
+/** What must hold for one path. Each is about `FILE`, and holds no text of the user's. */
+export interface PathCheck {
+  path: string;
+  tests: Set<string>;
+  commands: Set<string>;
+}
+
+/** Commands that succeed if the `general` tests and each check do. Paths that are checked alike share a loop. */
+export function checkAll(general: Set<string>, checks: PathCheck[]): string[] {
+  const groups = new Map<string, PathCheck[]>();
+  for (const check of checks) {
+    const body = [allOf([...check.tests]), ...check.commands].filter(Boolean).join(' && ');
+    // Braces and quotes do not mix well in old versions of bash.
+    remember(groups, /^[\w./-]+$/.test(check.path) ? body : '', () => []).push(check);
+  }
+  const tests = [...general];
+  const commands = [...groups].flatMap(([body, group]) => {
+    if (body && group.length >= SHORTEST_LOOP)
+      return `for _tfx_f in ${pathList(group.map(({ path }) => path))}; do ${body} || return; done`;
+    return group.flatMap((check) => {
+      const forPath = (code: string): string => code.split(FILE).join(bashQuote(check.path));
+      tests.push(...[...check.tests].map(forPath));
+      return [...check.commands].map(forPath);
+    });
+  });
+  return [allOf(tests), ...commands];
 }
 
 /** The name of the file that has this time, in milliseconds. */

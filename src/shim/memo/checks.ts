@@ -1,13 +1,17 @@
+import type { Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { remember } from '../../base/cache.js';
 import { directoriesUpFrom, isWithin } from '../../base/directories.js';
 import type { FileKind, Observation } from '../../base/recorder.js';
-import { allOf, bashQuote, pathWords, timeFileName } from './bash.js';
+import { allOf, bashQuote, checkAll, FILE, shortPaths, timeFileName } from './bash.js';
+import type { PathCheck } from './bash.js';
 import { FileClock, hasCoarseTime, hasFixedTime } from './file-clock.js';
 import type { ClockOptions, TimedFile, Whereabouts } from './file-clock.js';
 
 type Seen<Type extends Observation['type']> = Extract<Observation, { type: Type }>;
 type ReadFile = TimedFile & { bytes: Buffer };
+/** `tests` are about `target`, the file's path with no links in it. */
+type TimeTests = { target: string; tests: string[] };
 
 export interface CheckOptions extends ClockOptions {
   cwd: string;
@@ -45,6 +49,7 @@ class CannotCheck extends Error {}
 class CheckWriter {
   readonly times = new Set<number>();
   private readonly tests = new Set<string>();
+  private readonly byPath = new Map<string, PathCheck>();
   private readonly commands: string[] = [];
   /** From a function's body to its name. */
   private readonly functions = new Map<string, string>();
@@ -58,19 +63,21 @@ class CheckWriter {
   /** When files that are read only for being so new can go by their time. */
   private expiry: number | undefined;
 
-  private readonly word: (path: string) => string;
+  private readonly shortPath: (path: string) => string;
   private readonly clock: FileClock;
   /**
-   * In bytes. Past `usual`, or `coarseTimes` for those, files go by their time. `edited` more may be searched after
-   * edits. Past `most`, asking tfx is quicker than any memo.
+   * In bytes. Past `usual`, files go by their time; whole-second ones only if all come to more than `coarseTimes`.
+   * `edited` more may be searched after edits. Past `most`, asking tfx is quicker than any memo.
    */
   private readonly limits: (typeof LIMITS)['fine'];
 
   constructor(
     private readonly options: CheckOptions,
     private readonly listings: Seen<'listing'>[],
+    /** Of reading every file. */
+    private readonly wholeCost: number,
   ) {
-    this.word = pathWords(options.cwd);
+    this.shortPath = shortPaths(options.cwd);
     this.clock = new FileClock(
       options,
       new Set(listings.map(({ path }) => path).filter((path) => path !== options.root)),
@@ -78,50 +85,55 @@ class CheckWriter {
     this.limits = options.hasFineClock ? LIMITS.fine : LIMITS.coarse;
   }
 
-  private add(...tests: string[]): void {
-    for (const test of tests) this.tests.add(test);
+  private word(path: string): string {
+    return bashQuote(this.shortPath(path));
+  }
+
+  private checkOf(path: string): PathCheck {
+    return remember(this.byPath, path, () => ({ path: this.shortPath(path), tests: new Set(), commands: new Set() }));
+  }
+
+  private add(path: string, ...tests: string[]): void {
+    for (const test of tests) this.checkOf(path).tests.add(test);
   }
 
   /** A missing file fails `-nt` as it should, but would pass `-ot`. */
   private timeFile(time: number, isLowerBound = false): string {
     this.times.add(time);
     const file = `$_tfx_t/${timeFileName(time)}`;
-    if (isLowerBound) this.add(`-e ${file}`);
+    if (isLowerBound) this.tests.add(`-e ${file}`);
     return file;
   }
 
   /** Bounds on both sides, since `cp -p` moves a time backwards. Node cannot give a file a time before 1970. */
-  private sameTime({ path, stats }: TimedFile): string[] {
+  private sameTime(stats: Stats): string[] {
     const [from, to] = this.clock.boundsOf(stats);
-    const file = this.word(path);
-    const notEarlier = from > 0 ? `! ${file} -ot ${this.timeFile(from, true)}` : `-e ${file}`;
-    return [notEarlier, `! ${file} -nt ${this.timeFile(Math.max(to, 1))}`];
+    const notEarlier = from > 0 ? `! ${FILE} -ot ${this.timeFile(from, true)}` : `-e ${FILE}`;
+    return [notEarlier, `! ${FILE} -nt ${this.timeFile(Math.max(to, 1))}`];
   }
 
   /** Bash parses the whole memo on every call, so what would be repeated becomes a function. */
-  private call(body: string, path: string): string {
-    return `${remember(this.functions, body, () => `_tfx_${this.functions.size}`)} ${this.word(path)}`;
+  private functionFor(body: string): string {
+    return remember(this.functions, body, () => `_tfx_${this.functions.size}`);
   }
 
-  private sameFile({ path, stats }: TimedFile, { target, witnesses, wasRead }: Whereabouts): string[] {
+  private sameFile({ path, stats }: TimedFile, { target, witnesses, wasRead }: Whereabouts): TimeTests {
     for (const directory of witnesses) {
-      this.add(...this.sameTime(directory));
+      this.add(directory.path, ...this.sameTime(directory.stats));
       if (!hasFixedTime(directory.stats)) this.sealed.add(directory.path);
     }
     this.notLinks.add(target);
-    const file = this.word(target);
-    return [
-      ...(path === target ? [] : [`${this.word(path)} -ef ${file}`]),
-      ...(wasRead && !this.options.hasFineClock ? [`! -N ${file}`] : []),
-      ...this.sameTime({ path: target, stats }),
-    ];
+    if (path !== target) this.tests.add(`${this.word(path)} -ef ${this.word(target)}`);
+    const stillRead = wasRead && !this.options.hasFineClock ? [`! -N ${FILE}`] : [];
+    return { target, tests: [...stillRead, ...this.sameTime(stats)] };
   }
 
   /** The tests that stand in for reading a file, unless the file is to be read. */
-  private byTime(file: ReadFile, mayBeRead = true): string[] | undefined {
+  private byTime(file: ReadFile, mayBeRead = true): TimeTests | undefined {
     const { usual, coarseTimes, most } = this.limits;
     const cost = this.readCost + file.bytes.length + OPENING;
-    const limit = hasFixedTime(file.stats) ? most : hasCoarseTime(file.stats) ? coarseTimes : usual;
+    const isInSmallArchive = hasCoarseTime(file.stats) && this.wholeCost <= coarseTimes;
+    const limit = hasFixedTime(file.stats) ? most : isInSmallArchive ? coarseTimes : usual;
     if (!mayBeRead || cost > limit) {
       const whereabouts = this.clock.whereaboutsOf(file);
       if (!whereabouts) throw new CannotCheck();
@@ -141,41 +153,42 @@ class CheckWriter {
     const text = bytes.toString('latin1');
     const isSecret = SECRET.test(text) || (path === this.options.configFile && SECRET_IN_CONFIG.test(text));
     const byTime = this.byTime(seen, !isPrivate && !isSecret && !bytes.includes(0));
-    if (byTime) this.add(...byTime);
-    else this.commands.push(`${this.call(READ_FILE, path)} && [[ $_tfx_text == ${bashQuote(bytes)} ]]`);
+    if (byTime) return this.add(byTime.target, ...byTime.tests);
+    const read = `${this.functionFor(READ_FILE)} ${this.word(path)}`;
+    this.commands.push(`${read} && [[ $_tfx_text == ${bashQuote(bytes)} ]]`);
   }
 
   /** A file that goes by its time is searched too once that has changed, unless it is too large for that. */
   silence(seen: Seen<'silence'>): void {
     this.covered.add(seen.path);
     const byTime = this.byTime(seen);
-    if (byTime && seen.bytes.length >= this.limits.edited) return this.add(...byTime);
+    if (byTime && seen.bytes.length >= this.limits.edited) return this.add(byTime.target, ...byTime.tests);
     const test = seen.words.map((word) => `$_tfx_text != *${bashQuote(word)}*`).join(' && ');
-    const search = this.call(`${READ_WITHIN_LIMIT} && [[ ${test} ]]`, seen.path);
+    const search = `${this.functionFor(`${READ_WITHIN_LIMIT} && [[ ${test} ]]`)} ${FILE}`;
     if (!byTime) this.searchedBytes += seen.bytes.length;
-    this.commands.push(byTime ? `{ ${allOf(byTime)} || ${search}; }` : search);
+    this.checkOf(byTime?.target ?? seen.path).commands.add(byTime ? `{ ${allOf(byTime.tests)} || ${search}; }` : search);
   }
 
   executable({ path, isExecutable }: Seen<'executable'>): void {
-    this.add(`${isExecutable ? '' : '! '}-x ${this.word(path)}`);
+    this.add(path, `${isExecutable ? '' : '! '}-x ${FILE}`);
   }
 
   link({ path, isLink }: Seen<'link'>): void {
-    if (isLink) this.add(`-L ${this.word(path)}`);
+    if (isLink) this.add(path, `-L ${FILE}`);
     else this.notLinks.add(path);
   }
 
   unchanged(file: TimedFile): void {
     if (this.clock.settlesAt([file]) !== undefined) throw new CannotCheck();
     this.covered.add(file.path);
-    this.add(...this.sameTime(file));
+    this.add(file.path, ...this.sameTime(file.stats));
   }
 
   /** The same file by a path with no links in it. The way to `cwd` is written in full, since relative paths rest on it. */
   realpath({ path, target }: Seen<'realpath'>): void {
-    if (path !== target) this.add(`${this.word(path)} -ef ${this.word(target)}`);
+    if (path !== target) this.tests.add(`${this.word(path)} -ef ${this.word(target)}`);
     for (const each of directoriesUpFrom(target).slice(0, -1)) {
-      if (isWithin(this.options.cwd, each)) this.add(`! -L ${bashQuote(each)}`);
+      if (isWithin(this.options.cwd, each)) this.tests.add(`! -L ${bashQuote(each)}`);
       else this.notLinks.add(each);
     }
   }
@@ -191,7 +204,7 @@ class CheckWriter {
         counts.set(pattern, names.filter((name) => name.endsWith(suffix)).length);
       }
       const unchecked = names.map((name) => join(path, name)).filter((each) => !this.covered.has(each));
-      this.add(...unchecked.map(this.word).map((file) => `( -e ${file} || -L ${file} )`));
+      for (const each of unchecked) this.add(each, `( -e ${FILE} || -L ${FILE} )`);
     }
     const total = [...counts.values()].reduce((sum, count) => sum + count, 0);
     return `shopt -s nullglob && _tfx_names=(${[...counts.keys()].join(' ')}) && [[ \${#_tfx_names[@]} == ${total} ]]`;
@@ -199,29 +212,28 @@ class CheckWriter {
 
   kind(path: string, kind: FileKind): void {
     if (this.covered.has(path)) return;
-    const file = this.word(path);
-    const tests = { file: `-f ${file}`, directory: `-d ${file}`, absent: `! -e ${file}` };
-    this.add(...(kind === 'other' ? [`-e ${file}`, `! -f ${file}`, `! -d ${file}`] : [tests[kind]]));
+    const tests = { file: ['-f'], directory: ['-d'], absent: ['! -e'], other: ['-e', '! -f', '! -d'] }[kind];
+    this.add(path, ...tests.map((test) => `${test} ${FILE}`));
     if (kind !== 'absent') this.covered.add(path);
   }
 
   variable({ name, value }: Seen<'variable'>): void {
     // A Terragrunt file may name any variable.
     if (!/^[A-Za-z_]\w*$/.test(name)) throw new CannotCheck();
-    this.add(value ? `$${name} == ${bashQuote(value)}` : `! $${name}`);
+    this.tests.add(value ? `$${name} == ${bashQuote(value)}` : `! $${name}`);
   }
 
   finish(): Checks {
     const sameNames = this.sameNames();
     for (const path of this.notLinks)
-      if (!this.sealed.has(dirname(path))) this.add(`! -L ${this.word(path)}`);
+      if (!this.sealed.has(dirname(path))) this.add(path, `! -L ${FILE}`);
     const start = [`_tfx_t=$_tfx_memos/times _tfx_left=${this.searchedBytes + this.limits.edited}`];
     // Writing a file is the only way in which every bash can tell the time.
     if (this.expiry)
       start.push(`true >"$_tfx_t/now" && [[ ! $_tfx_t/now -nt ${this.timeFile(this.expiry)} ]]`);
     const functions = [...this.functions].map(([body, name]) => `${name}() { ${body}; }`);
     return {
-      commands: [...start, ...functions, allOf([...this.tests]), ...new Set(this.commands), sameNames],
+      commands: [...start, ...functions, ...checkAll(this.tests, [...this.byPath.values()]), ...this.commands, sameNames],
       times: this.times,
     };
   }
@@ -233,7 +245,6 @@ export function checksFor(observations: Observation[], options: CheckOptions): C
     observations.filter((each): each is Seen<Type> => each.type === type);
   if (all('unrepeatable').length > 0) return undefined;
 
-  const writer = new CheckWriter(options, all('listing'));
   const smallestFirst = (a: { bytes: Buffer }, b: { bytes: Buffer }): number =>
     a.bytes.length - b.bytes.length;
   const contents = all('content').sort(smallestFirst);
@@ -242,6 +253,8 @@ export function checksFor(observations: Observation[], options: CheckOptions): C
   const silences = all('silence')
     .filter(({ path }) => !readInFull.has(path))
     .sort(smallestFirst);
+  const wholeCost = [...contents, ...silences].reduce((sum, { bytes }) => sum + bytes.length + OPENING, 0);
+  const writer = new CheckWriter(options, all('listing'), wholeCost);
   try {
     for (const seen of all('variable')) writer.variable(seen);
     for (const seen of contents) writer.content(seen, privatePaths.has(seen.path));

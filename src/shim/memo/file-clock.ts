@@ -53,12 +53,10 @@ export class FileClock {
     private readonly quiet: ReadonlySet<string>,
   ) {}
 
-  /** The closest times, in whole milliseconds, that bash finds neither later nor earlier than the file's. */
+  /** Close times, in whole milliseconds, that bash finds neither later nor earlier than the file's. */
   boundsOf({ mtimeMs }: Stats): [from: number, to: number] {
-    const [from, to] = [Math.floor(mtimeMs - 0.01), Math.ceil(mtimeMs + 0.01)];
-    if (this.options.hasFineClock) return [from, to];
-    // A bound in another second would let all of that second pass.
-    return [Math.max(from, secondOf(mtimeMs)), Math.min(to, secondOf(mtimeMs) + 999)];
+    if (this.options.hasFineClock) return [Math.floor(mtimeMs - 0.01), Math.ceil(mtimeMs + 0.01)];
+    return [secondOf(mtimeMs), secondOf(mtimeMs) + 999];
   }
 
   /** Until when another write could still give one of these the same time. Undefined if that is past. */
