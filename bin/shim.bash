@@ -21,7 +21,11 @@ _tfx_memo=$PWD$_tfx_chdir
 [[ ${#_tfx_memo} -le 200 ]] || _tfx_memo=${_tfx_memo: -200}
 _tfx_memo=$_tfx_memos/$_tfx_shim${_tfx_memo//\//%}
 if [[ -O $_tfx_memos && -O $_tfx_memo ]]; then
-  command . "$_tfx_memo" >/dev/null 2>&1
+  # In POSIX mode, a torn memo's syntax error could end the shell.
+  _tfx_posix=${POSIXLY_CORRECT+POSIXLY_CORRECT=$POSIXLY_CORRECT}
+  unset POSIXLY_CORRECT
+  . "$_tfx_memo" >/dev/null 2>&1
+  [[ -z $_tfx_posix ]] || export "${_tfx_posix?}"
   if [[ $_tfx_run ]]; then
     eval "$_tfx_run"
     exit 1
