@@ -87,7 +87,9 @@ export async function bundle(directory) {
     // There are no files, so a module's own place is the program's.
     define: {
       EMBEDDED_FILES: JSON.stringify(embeddedFiles()),
-      ...{ 'import.meta.filename': 'process.execPath', 'import.meta.url': 'process.execPath' },
+      __filename: 'process.execPath',
+      'import.meta.filename': 'process.execPath',
+      'import.meta.url': 'process.execPath',
     },
     logLevel: 'warning',
   });
@@ -105,6 +107,9 @@ export function compile(directory, target) {
       env: { ...process.env, DO_NOT_TRACK: '1' },
     },
   );
+  if (readFileSync(join(directory, name)).includes(basename(directory))) {
+    throw new Error(`${name} holds the name of its build directory, so no other build would match it.`);
+  }
   // Bun signs the arm64 program again, but leaves this one with a signature that does not match.
   if (target === 'darwin_amd64') {
     execFileSync('codesign', ['--force', '--sign', '-', name], { cwd: directory, env: signingEnvironment() });
