@@ -12,6 +12,7 @@ import type {
 } from './library/types.js';
 import { LOCK_FILE } from './project/lockfile/engine.js';
 import { findingData, resolutionData } from './resolve/describe.js';
+import { engineShim } from './resolve/needs.js';
 import { policyFindings } from './resolve/policies.js';
 import { resolveShim, resolveTool } from './install/resolve.js';
 import { installRelease } from './store/install.js';
@@ -27,7 +28,7 @@ function choose(context: Context, options: ResolveOptions): ReturnType<typeof re
   const spec = options.spec === undefined ? undefined : parseSpec(options.spec);
   const question = { spec, preferInstalled: true };
   return options.tool === undefined
-    ? resolveShim(context, 'tf', context.cwd, question)
+    ? resolveShim(context, engineShim(context, context.cwd), context.cwd, question)
     : resolveTool(context, requireTool(options.tool), context.cwd, question);
 }
 

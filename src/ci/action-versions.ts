@@ -3,7 +3,7 @@ import Range from 'semver/classes/range.js';
 import validRange from 'semver/ranges/valid.js';
 import { TfxError, warning } from '../errors.js';
 import { findRoots } from '../project/roots.js';
-import { chooseEngine } from '../resolve/engine.js';
+import { engineOf } from '../resolve/needs.js';
 import type { Context } from '../base/context.js';
 import { readProjectFile, withoutQuoting } from '../base/project-files.js';
 import { decodeText } from '../base/text.js';
@@ -58,9 +58,7 @@ function specInFile(context: Context, workspace: string): Spec | undefined {
 
 async function projectEngine(context: Context, recursive: boolean): Promise<Engine> {
   const directories = recursive ? await findRoots(context, context.cwd) : [context.cwd];
-  const [only, another] = new Set(
-    directories.map((directory) => chooseEngine(context, directory, true).engine),
-  );
+  const [only, another] = new Set(directories.map((directory) => engineOf(context, directory)));
   if (!another) return only!;
   throw invalidInput(
     'The roots use both engines, so version could mean either.',

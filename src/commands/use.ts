@@ -97,9 +97,11 @@ export const useCommand: CommandDefinition<UseOptions> = {
     }
 
     const resolution = await chooseVersion(context, named, isGlobal);
+    const pinned = spec && (asTyped || spec.kind === 'system') ? spec.text : resolution.version;
+    // A file that may not be changed is refused before the download.
+    if (!isGlobal) planPin(context, tool, pinned, context.cwd);
     await ensureInstalled(context, resolution);
     await writeShims(context);
-    const pinned = spec && (asTyped || spec.kind === 'system') ? spec.text : resolution.version;
     const written = await record(context, tool, pinned, isGlobal);
     const files = written.map((path) => displayPath(path, context.cwd)).join(' and ');
     const what = `${tool.title} ${pinned} is ${isGlobal ? 'your default' : 'pinned'}`;

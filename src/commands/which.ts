@@ -1,5 +1,5 @@
 import { describeResolution, resolutionData } from '../resolve/describe.js';
-import { unitEngine, usualShim } from '../resolve/needs.js';
+import { engineShim, usualShim } from '../resolve/needs.js';
 import type { Step } from '../resolve/resolution.js';
 import { resolveShim } from '../install/resolve.js';
 import { parseShimName } from './shared/arguments.js';
@@ -26,7 +26,7 @@ export const whichCommand: CommandDefinition<{ explain?: boolean; recursive?: bo
     const named = args[0] === undefined ? undefined : parseShimName(args[0]);
     if (options.recursive) {
       const reports = await resolveEachRoot(context, async (root) => [
-        await resolveShim(context, named ?? unitEngine(context, root)?.name ?? 'tf', root),
+        await resolveShim(context, named ?? engineShim(context, root), root),
       ]);
       return showRoots(invocation, reports, sourcesTable);
     }

@@ -2,7 +2,13 @@ import { join } from 'node:path';
 import { findingFrom, warning } from '../errors.js';
 import type { Finding, Place } from '../errors.js';
 import type { Context } from '../base/context.js';
-import { leavesProject, readProjectFile, TEXT_WITHHELD, withoutQuoting } from '../base/project-files.js';
+import {
+  isRegularFile,
+  leavesProject,
+  readProjectFile,
+  TEXT_WITHHELD,
+  withoutQuoting,
+} from '../base/project-files.js';
 import { didYouMean, quoted } from '../base/text.js';
 import type { Recorder } from '../base/recorder.js';
 import { findSetting, SETTINGS } from './definitions.js';
@@ -58,7 +64,8 @@ function judgeFile(read: () => Entry[], judgeKey: (entry: Entry) => Finding | un
 
 function judgeProjectKey(entry: Entry): Finding | undefined {
   if (PROJECT_KEYS.includes(entry.key)) return undefined;
-  if (!findSetting(entry.key)) return unknownKey(entry, [...PROJECT_KEYS, ...SHARED_KEYS]);
+  const setting = findSetting(entry.key);
+  if (!setting || setting.key === 'engine') return unknownKey(entry, [...PROJECT_KEYS, ...SHARED_KEYS]);
   const message = `${quoted(entry.key)} is ignored: a project cannot set it. Use \`tfx config set\`.`;
   return warning('user-only-setting', message, entry);
 }
@@ -127,11 +134,12 @@ export function readProjectPolicies(recorder: Recorder, directory: string): Proj
 const readings = new Cache<PolicyReading>();
 
 export function readUserPolicies(context: Context): PolicyReading {
+  const { recorder, paths } = context;
   const known = [...SETTINGS.map(({ key }) => key), ...SHARED_KEYS];
   const judgeKey = (entry: Entry): Finding | undefined =>
     findSetting(entry.key) ? undefined : unknownKey(entry, known);
-  return readings.get(context.recorder, context.paths.configFile, () =>
-    judgeFile(() => userConfig(context), judgeKey),
+  return readings.get(recorder, paths.configFile, () =>
+    judgeFile(() => (isRegularFile(recorder, paths.configFile) ? userConfig(context) : []), judgeKey),
   );
 }
 

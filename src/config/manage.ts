@@ -59,7 +59,8 @@ export function describeSettings(context: Context): ShownSetting[] {
 }
 
 function policyValue([, tool, key]: string[], text: string): unknown {
-  const value = key === 'avoid' ? text.split(/[\s,]+/) : text;
+  // The commas of a constraint join its terms; those between versions make a list.
+  const value = key !== 'avoid' ? text : /[<>=~]/.test(text) ? [text] : text.trim().split(/[\s,]+/);
   const trial = Buffer.from(JSON.stringify({ policy: { [tool!]: { [key!]: value } } }));
   const [problem] = readPolicies(parseEntries(trial, '')).problems;
   if (problem)
@@ -68,6 +69,10 @@ function policyValue([, tool, key]: string[], text: string): unknown {
 }
 
 function settingValue({ cwd }: Context, setting: Setting, text: string): unknown {
+  if (!text.trim()) {
+    const hint = `To remove it, run \`tfx config unset ${setting.key}\`.`;
+    throw new TfxError('invalid-setting', `The value for ${setting.key} is empty.`, { hint });
+  }
   const value = checkSetting(setting, setting.key, text);
   if (setting.type === 'spec') return parseSpec(value).text;
   if (setting.type === 'path') return resolve(cwd, value);

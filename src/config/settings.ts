@@ -27,7 +27,7 @@ export function userConfig({ recorder, paths }: Context): Entry[] {
 const ENCODED_URL = 'a URL in which each / ? # or @ of a password is percent-encoded, as %2F %3F %23 or %40';
 
 /** In `https://user:12/abc@host` the slash ends the host early, and the rest of the password would be shown as a path. */
-export function mayHidePassword(url: string): boolean {
+function mayHidePassword(url: string): boolean {
   const [, authority = '', rest = ''] = /^\s*https?:[/\\]*([^/\\?#]*)(.*)/is.exec(url) ?? [];
   return rest.includes('@') && !/^[\w-]+(\.[\w-]+)+$/.test(authority);
 }

@@ -15,7 +15,7 @@ export interface CommonOptions {
 }
 
 export interface ResolveOptions extends CommonOptions {
-  /** Default: the directory's engine, as the `tf` shim chooses it. */
+  /** Default: the engine that a Terragrunt unit names, or else the one that `tf` would run. */
   tool?: ToolName;
   /** Such as `1.6.2`, `1.6` or `~> 1.6`. It stands in for the directory's pins. */
   spec?: string;

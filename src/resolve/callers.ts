@@ -5,23 +5,35 @@ import type { Context } from '../base/context.js';
 import { silentReporter } from '../base/reporter.js';
 import { callersAbove, callersAmong } from '../project/module/callers.js';
 import { scopeOf } from '../project/scope.js';
-import type { Engine } from '../tools/index.js';
+import { isEngine } from '../tools/index.js';
+import type { Tool } from '../tools/index.js';
+import { findDefault } from './request.js';
+import type { Request } from './resolution.js';
 
-/** A root under the same pin that calls the module in `directory`, if one is found. */
-export async function callingRoot(
+/** The directory whose constraints count: its own, or that of a root which calls it. */
+export async function decidingModule(
   context: Context,
-  engine: Engine,
+  tool: Tool,
   directory: string,
-  pinFile: string,
-): Promise<string | undefined> {
-  const top = scopeOf(context, directory).projectDirectories.find((each) => pinFile.startsWith(each + sep));
-  if (top === undefined) return undefined;
-  const [above] = callersAbove(context.recorder, directory, top, engine);
+  request: Request | undefined,
+): Promise<string> {
+  if (!isEngine(tool)) return directory;
+  const { spec, source } = request ?? findDefault(context, tool, directory) ?? {};
+  // Whoever types the spec in a module asks about that module.
+  if (spec?.kind !== 'range' || !spec.needsModule || source?.kind === 'argument') return directory;
+
+  const { projectDirectories } = scopeOf(context, directory);
+  const pinTop =
+    source?.kind === 'pin'
+      ? projectDirectories.find((each) => source.file!.startsWith(each + sep))
+      : undefined;
+  const [above] = callersAbove(context.recorder, directory, pinTop ?? projectDirectories.at(-1)!, tool);
   // Searching the whole tree is too slow for every root, so only the usual place of child modules gets it.
-  if (above || !relative(top, directory).split(sep).includes('modules')) return above;
+  if (above || !pinTop || !relative(pinTop, directory).split(sep).includes('modules'))
+    return above ?? directory;
 
   context.recorder.markUnrepeatable();
   const { findRoots } = await import('../project/roots.js');
-  const roots = await findRoots({ ...refreshed(context), report: silentReporter }, top).catch(() => []);
-  return callersAmong(context.recorder, roots).get(directory)?.[0];
+  const roots = await findRoots({ ...refreshed(context), report: silentReporter }, pinTop).catch(() => []);
+  return callersAmong(context.recorder, roots).get(directory)?.[0] ?? directory;
 }

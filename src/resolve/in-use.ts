@@ -1,3 +1,4 @@
+import { decidingModule } from './callers.js';
 import { acceptedBy, constraintsOn } from './constraints.js';
 import { chooseEngine } from './engine.js';
 import { shimsUsedIn, usesTool } from './needs.js';
@@ -43,7 +44,12 @@ export async function neededVersion(
   const answer = await answerForTool(context, tool, directory);
   if (answer.kind !== 'needs-index') return answer.resolution.version;
   // As with `min-required`: if the index's answer is installed, it is the best that is.
-  const { requirements } = constraintsOn(context, tool, directory);
+  const request = findRequest(context, tool, directory);
+  const { requirements } = constraintsOn(
+    context,
+    tool,
+    await decidingModule(context, tool, directory, request),
+  );
   const accepted = acceptedBy(requirements, installedVersions(context, tool));
-  return matchSpec(findRequest(context, tool, directory)?.spec ?? ANY_STABLE, accepted)[0];
+  return matchSpec(request?.spec ?? ANY_STABLE, accepted)[0];
 }

@@ -18,10 +18,15 @@ export function engineOf(context: Context, directory: string): Engine {
   return unitEngine(context, directory) ?? chooseEngine(context, directory, true).engine;
 }
 
-/** The shim that stands for a directory's engine: the one that Terragrunt runs there, or else `terraform`. */
+/** The shim that runs that engine. */
+export function engineShim(context: Context, directory: string): ShimName {
+  return unitEngine(context, directory)?.name ?? 'tf';
+}
+
+/** The shim that people use in a directory: the one that Terragrunt runs there, or else `terraform`. */
 export function usualShim(context: Context, directory: string): ShimName {
   const isTerragrunts = terragruntSettings(context.recorder, scopeOf(context, directory).anchor);
-  return isTerragrunts ? (unitEngine(context, directory)?.name ?? 'tf') : 'terraform';
+  return isTerragrunts ? engineShim(context, directory) : 'terraform';
 }
 
 function engineShims(context: Context, directory: string): ShimName[] {

@@ -1,11 +1,11 @@
 // The resolver answers, and its caller acts: nothing here asks a server or installs.
 import { TfxError, warning } from '../errors.js';
 import type { Context } from '../base/context.js';
-import { isEngine, requireTool } from '../tools/index.js';
+import { requireTool } from '../tools/index.js';
 import type { ShimName, Tool } from '../tools/index.js';
 import { ANY_STABLE } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
-import { callingRoot } from './callers.js';
+import { decidingModule } from './callers.js';
 import { constraintsOn, couldFit } from './constraints.js';
 import { chooseEngine } from './engine.js';
 import { noFitError } from './no-fit.js';
@@ -63,19 +63,6 @@ function isTypedLatest({ spec, preferInstalled }: Question): boolean {
   return !preferInstalled && /^latest/i.test(spec?.text ?? '');
 }
 
-/** The directory whose constraints count: its own, or those of the root that calls it. */
-async function moduleFor(
-  context: Context,
-  tool: Tool,
-  directory: string,
-  request?: Request,
-): Promise<string> {
-  const pinFile = request?.source.kind === 'pin' && request.source.file;
-  if (!pinFile || request.spec.kind !== 'range' || !request.spec.needsModule || !isEngine(tool))
-    return directory;
-  return (await callingRoot(context, tool, directory, pinFile)) ?? directory;
-}
-
 /** The version of one tool that a directory gets. `directory` is a real path. */
 export async function answerForTool(
   context: Context,
@@ -93,7 +80,7 @@ export async function answerForTool(
 
   const constraints = question.ignoreModule
     ? undefined
-    : constraintsOn(context, tool, await moduleFor(context, tool, directory, request));
+    : constraintsOn(context, tool, await decidingModule(context, tool, directory, request));
   const requirements = constraints?.requirements ?? [];
   const warnings = [...(constraints?.warnings ?? [])];
   for (const { text, file, line } of requirements) steps.push({ about: 'version', file, line, said: text });

@@ -16,7 +16,11 @@ function act(job, inputs, ...flags) {
 }
 
 test("versions mean what they mean to the official actions, and to tfx in tfx's own input", async (t) => {
-  const { box } = await ciMachine(t, { 'tofu/.opentofu-version': '1.9.1', 'v.txt': '\uFEFF1.6.2\r\n' });
+  const { box } = await ciMachine(t, {
+    'tofu/.opentofu-version': '1.9.1',
+    'unit/terragrunt.hcl': 'terraform_binary = "tofu"\n',
+    'v.txt': '\uFEFF1.6.2\r\n',
+  });
   const official = {
     ...{ '1.6.x': '1.6.6', '^1.6': '1.9.8', '~1.6.0': '1.6.6', '<1.9.0': '1.8.5', latest: '1.9.8' },
     ...{ 'v1.6.0': '1.6.0', 1.6: '1.6.6', '>=1.5.0 <1.6.0': '1.5.7', '1.5.x || 1.6.x': '1.6.6' },
@@ -30,6 +34,7 @@ test("versions mean what they mean to the official actions, and to tfx in tfx's 
     [{ version: '~> 1.8' }, 'terraform-1.9.8'],
     [{ engine: 'opentofu', version: '~1.6.0' }, 'tofu-1.6.2'],
     [{ version: '1.6', 'working-directory': 'tofu' }, 'tofu-1.6.2'],
+    [{ version: '1.6', 'working-directory': 'unit' }, 'tofu-1.6.2'],
     [{ tofu_version: '1.9.1', tofu_version_file: 'v.txt' }, 'tofu-1.6.2'],
     [{ tofu_version: '1.9.1', tofu_version_file: 'absent' }, 'tofu-1.9.1'],
   ]) {

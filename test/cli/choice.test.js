@@ -101,6 +101,17 @@ test('a child module gets what min-required means in the root that calls it', as
     assert.equal(await box.which('terraform', { cwd }), `terraform ${version}`, cwd);
 });
 
+test('so it does when a variable or the default says min-required, but not when that is typed', async (t) => {
+  const files = { 'main.tf': requires('>= 1.9.8') + calls('./m'), 'm/main.tf': requires('>= 1.5') };
+  const box = project(t, { files });
+  for (const variable of ['TFENV_TERRAFORM_VERSION', 'TFX_TERRAFORM_DEFAULT']) {
+    const env = { [variable]: 'min-required' };
+    assert.equal(await box.which('terraform', { cwd: 'm', env }), 'terraform 1.9.8', variable);
+  }
+  box.preinstall('terraform', '1.5.0');
+  assert.equal((await box.json(['install', 'min-required'], { cwd: 'm' })).version, '1.5.0');
+});
+
 test("Terragrunt's dated tags can be pinned, and no range takes one", async (t) => {
   const installed = ['terragrunt alpha-2025031901', 'terragrunt alpha2025022701'];
   const box = project(t, { installed });

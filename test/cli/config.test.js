@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { chmodSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { createContext } from '../../dist/base/context.js';
@@ -142,4 +142,68 @@ test('on macOS the shims have no space in their path, unless they are already th
   const earlier = join(box.home, 'Library/Application Support/tfx/shims');
   mkdirSync(earlier, { recursive: true });
   assert.equal(contextOf(box).paths.shims, earlier);
+});
+
+test('an edit that would not take effect is refused, with its line', async (t) => {
+  const box = sandbox(t);
+  box.preinstall('tofu', '1.9.1');
+  for (const [file, text, args, message] of [
+    [CONFIG, '{\n"policy": 3}', ['config', 'set', 'policy.tofu.min', '1.6'], /:2: "policy" is not an object/],
+    [
+      CONFIG,
+      '{"timeout": 1,\n"timeout": 2}',
+      ['config', 'set', 'timeout', '9'],
+      /:2: "timeout" is set twice/,
+    ],
+    [CONFIG, '{"quiet": 0,\n"QUIET": 0}', ['config', 'unset', 'quiet'], /:2: "quiet" is set twice/],
+    ['.tfx.json', '{"engine": "tf",\n"engine": "tf"}', ['use', 'tofu', '1.9.1'], /:2: "engine" is set twice/],
+  ]) {
+    box.write({ [file]: text });
+    failed(await box.tfx(args), message);
+    assert.equal(box.read(file), text);
+  }
+});
+
+test("a policy is edited under the file's own name for the tool", async (t) => {
+  const box = sandbox(t, { files: { [CONFIG]: '{"policy": {"opentofu": {"min": "1.6"}}}' } });
+  succeeded(await box.tfx(['config', 'set', 'policy.tofu.min', '1.7']));
+  assert.deepEqual(JSON.parse(box.read(CONFIG)).policy, { opentofu: { min: '1.7' } });
+  succeeded(await box.tfx(['config', 'unset', 'policy.tofu.min']));
+  assert.equal((await box.json(['config', 'get', 'policy.tofu.min'])).value, null);
+});
+
+test('avoid is set to a list of versions, or to one constraint', async (t) => {
+  const box = sandbox(t);
+  for (const [text, avoid] of [
+    ['1.7.0, 1.8', ['1.7.0', '1.8']],
+    ['>=1.7,<1.8', ['>=1.7,<1.8']],
+    ['~> 1.7.0', ['~> 1.7.0']],
+  ]) {
+    succeeded(await box.tfx(['config', 'set', 'policy.tofu.avoid', text]));
+    assert.deepEqual(JSON.parse(box.read(CONFIG)).policy, { tofu: { avoid } });
+  }
+});
+
+test('neither an empty value nor an unset makes a config', async (t) => {
+  const box = sandbox(t);
+  for (const key of ['tofu_key', 'mirror_token'])
+    failed(await box.tfx(['config', 'set', key, '']), /is empty/);
+  succeeded(await box.tfx(['config', 'unset', 'timeout']));
+  assert.ok(!existsSync(box.path(CONFIG)));
+});
+
+test('a config that is a dangling link is named, by a warm shim too', async (t) => {
+  const box = sandbox(t);
+  box.preinstall('terraform', '1.9.8');
+  succeeded(await box.tfx(['setup']));
+  assert.equal((await box.shim('terraform', ['plan'])).stderr, '');
+  symlinkSync('nowhere', box.path(CONFIG));
+  const { stderr } = succeeded(await box.shim('terraform', ['plan']));
+  assert.match(stderr, /warning: .*config\.json: This link leads to no file/);
+});
+
+test("a misspelt engine in .tfx.json is not taken for one of the user's settings", async (t) => {
+  const box = sandbox(t, { files: { '.tfx.json': '{"Engine": "tofu"}' } });
+  box.preinstall('terraform', '1.9.8');
+  assert.match((await box.tfx(['which'])).stderr, /"Engine" is ignored\. Did you mean "engine"/);
 });

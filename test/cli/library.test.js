@@ -25,6 +25,14 @@ test('resolve gives what `which --json` gives, and sees each change', async (t) 
   assert.deepEqual(mirror.downloads(), []);
 });
 
+test('with no tool, a Terragrunt unit gets the engine that it names', async (t) => {
+  const { here } = await project(t, {
+    'terragrunt.hcl': 'terraform_binary = "tofu"\n',
+    '.terraform-version': '1.5.7',
+  });
+  assert.equal((await tfx.resolve(here)).tool, 'tofu');
+});
+
 test('ensureInstalled downloads once for parallel callers, and counts as use', async (t) => {
   const { mirror, box, here } = await project(t);
   const results = await Promise.all([1, 2, 3].map(() => tfx.ensureInstalled(here)));

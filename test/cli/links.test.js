@@ -35,7 +35,9 @@ describe('use writes through no link that leaves the project', { concurrency: 2 
     test(`${name} -> ${target}`, async (t) => {
       const box = linked(t, files, { [name]: target });
       const names = readdirSync(box.project);
-      failed(await box.tfx(['use', 'terraform', '1.9.8']), /: A link leads this file out of the project/);
+      // The mirror holds no files, so 1.6.6 shows that the refusal comes before the download.
+      for (const version of ['1.9.8', '1.6.6'])
+        failed(await box.tfx(['use', 'terraform', version]), /: A link leads this file out of the project/);
       for (const [file, text] of Object.entries(files)) assert.equal(box.read(file), text);
       assert.deepEqual(readdirSync(box.project), names);
     });

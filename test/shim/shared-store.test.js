@@ -66,3 +66,18 @@ describe('a store that cannot be written', { ...AS_ROOT, concurrency: 2 }, () =>
     await servesWhatItHolds(box);
   });
 });
+
+test(
+  "someone else's private .config stops no shim, but a private mise directory does",
+  AS_ROOT,
+  async (t) => {
+    const box = await image(t);
+    box.write({ '../.config/mise/config.toml': '[tools]\nterraform = "1.5.7"\n' });
+    chmodSync(box.path('../.config'), 0o700);
+    assert.deepEqual(await box.observe(['plan'], box.asUser), ['terraform 1.5.7 cold', '']);
+    assert.deepEqual(await box.observe(['plan'], box.asUser), ['terraform 1.5.7 warm', '']);
+    chmodSync(box.path('../.config'), 0o755);
+    chmodSync(box.path('../.config/mise'), 0o700);
+    failed(await box.shim('terraform', ['plan'], box.asUser), /\.config.mise.*: permission denied/);
+  },
+);

@@ -81,13 +81,16 @@ export function pinFilesOf(recorder: Recorder, tool: Tool): PinFile[] {
 
 /** Where a pin file would be in a directory, the one that counts first. */
 export function pathsOf(recorder: Recorder, directory: string, { name }: PinFile): string[] {
-  const parents = name.split('/').slice(0, -1);
+  const parts = name.split('/');
+  const parents = parts.slice(0, -1);
   // Looking at each directory on the way spares the memo a check for each file below one that is absent.
   for (let depth = 1; depth <= parents.length; depth++) {
     const parent = join(directory, ...parents.slice(0, depth));
-    // `.config` belongs to many programs, so a broken link by that name is not ours to refuse.
-    if (basename(parent) !== '.config' && isRegularFile(recorder, parent)) return [];
-    if (recorder.kind(parent) !== 'directory') return [];
+    // `.config` belongs to many programs, so one that is a broken link, or is private, is not ours to refuse.
+    const isShared = basename(parent) === '.config';
+    if ((!isShared && isRegularFile(recorder, parent)) || recorder.kind(parent) !== 'directory') return [];
+    const child = join(parent, parts[depth]!);
+    if (isShared && recorder.isOutOfReach(child) && !recorder.isLink(child)) return [];
   }
   const names = name.includes('*')
     ? recorder.list(join(directory, ...parents), ['.toml']).reverse()
