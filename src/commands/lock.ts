@@ -29,10 +29,10 @@ function failure(errors: Finding[], cwd: string): TfxError {
 }
 
 function rootLines({ status, providers }: LockedRoot): string[] {
-  const rows = providers.map(({ address, version, platforms, added }) => [
+  const rows = providers.map(({ address, version, platforms, added, constraints }) => [
     `  ${address}`,
     version,
-    `${added.length} added`,
+    `${added.length} added${constraints === undefined ? '' : ', new constraints'}`,
     platforms.join(' '),
   ]);
   return [`${status === 'updated' ? 'Updated' : 'Would update'} ${LOCK_FILE}`, ...table(rows)];
@@ -43,7 +43,8 @@ function rootsTable(roots: LockedRoot[], cwd: string): string[] {
     printable(displayPath(root, cwd)),
     String(providers.length),
     String(providers.flatMap(({ added }) => added).length),
-    STATUS_WORDS[status] ?? status,
+    (STATUS_WORDS[status] ?? status) +
+      (providers.some((it) => 'constraints' in it) ? ' (new constraints)' : ''),
   ]);
   return table([['ROOT', 'PROVIDERS', 'NEW HASHES', 'STATUS'], ...groupRows(rows)]);
 }

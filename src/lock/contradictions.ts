@@ -3,7 +3,7 @@
 import { TfxError, warning } from '../errors.js';
 import type { Finding } from '../errors.js';
 import type { LockEntry } from '../project/lockfile/parse.js';
-import { hashPackage, signedHashes } from '../providers/hashes.js';
+import { hashPackage, registryOf } from '../providers/hashes.js';
 import type { HashedPackage, Offer } from '../providers/hashes.js';
 import { COMMON_PLATFORMS } from '../providers/platforms.js';
 import type { Release } from '../providers/service.js';
@@ -24,13 +24,10 @@ function contradiction({ name, version }: LockEntry, { origin }: Release, detail
 
 /** Needs no download. */
 export function requireSignedZips(entry: LockEntry, offer: Offer): void {
-  const signed = signedHashes(offer);
-  const stranger = signed && ofScheme(entry, 'zh:').find((hash) => !signed.all.includes(hash));
-  if (stranger) throw contradiction(entry, registryOf(offer)!, `its checksums do not hold ${stranger}`);
+  const registry = registryOf(offer);
+  const stranger = registry && ofScheme(entry, 'zh:').find((hash) => !registry.signed!.all.includes(hash));
+  if (stranger) throw contradiction(entry, registry, `its checksums do not hold ${stranger}`);
 }
-
-const registryOf = ({ byPlatform }: Offer): Release | undefined =>
-  [...byPlatform.values()].find(({ signed }) => signed);
 
 /** Nothing says which platform an `h1:` is for, but there cannot be more of them than the release has packages. */
 function requireRoomForHashes(entry: LockEntry, registry: Release, packages: HashedPackage[]): void {

@@ -28,7 +28,14 @@ export interface LockedRoot {
   /** `ready`: it would have been updated, but for a dry run or another root's failure. */
   status: 'updated' | 'ready' | 'unchanged' | 'blocked' | 'no-lock-file';
   engine: EngineName | null;
-  providers: { address: string; version: string; platforms: string[]; added: string[] }[];
+  /** `constraints` is there only where they change, and is null where none are left. */
+  providers: {
+    address: string;
+    version: string;
+    platforms: string[];
+    added: string[];
+    constraints?: string | null;
+  }[];
   findings: Finding[];
 }
 
@@ -62,8 +69,11 @@ async function forEachProvider(context: Context, plans: RootPlan[], work: typeof
 const addedHashes = ({ entry, locked }: ProviderPlan): string[] =>
   locked.hashes.filter((hash) => !entry.hashes.includes(hash)).sort();
 
+const changesConstraints = ({ entry, locked }: ProviderPlan): boolean =>
+  locked.constraints !== entry.constraints;
+
 const changes = ({ providers }: RootPlan): boolean =>
-  providers.some((it) => addedHashes(it).length > 0 || it.locked.constraints !== it.entry.constraints);
+  providers.some((it) => addedHashes(it).length > 0 || changesConstraints(it));
 
 /** A file that lacks nothing keeps its bytes, so that CRLF or a comment never fails a check. */
 function editsOf(plans: RootPlan[]): FileChange[] {
@@ -95,6 +105,7 @@ function resultOf(plan: RootPlan, isWritten: boolean): LockedRoot {
       version: provider.entry.version,
       platforms: [...(provider.offer?.byPlatform.keys() ?? [])].sort(),
       added: addedHashes(provider),
+      ...(changesConstraints(provider) && { constraints: provider.locked.constraints ?? null }),
     })),
     findings: distinctFindings(findings),
   };

@@ -16,7 +16,7 @@ import {
 import { addressOf } from '../project/lockfile/parse.js';
 import type { LockEntry, LockFile } from '../project/lockfile/parse.js';
 import { methodsFor, readCliConfig } from '../providers/cli-config.js';
-import { findOffer, hashOffer, signedHashes } from '../providers/hashes.js';
+import { findOffer, hashOffer, registryOf } from '../providers/hashes.js';
 import type { HashedPackage, Offer } from '../providers/hashes.js';
 import { platformsFor, settingsUpToPlatforms } from '../providers/platforms.js';
 import type { Platforms } from '../providers/platforms.js';
@@ -74,15 +74,19 @@ async function fillPlan(context: Context, plan: RootPlan, chosen: Platforms): Pr
   const version = await versionOf(context, directory, engine);
   plan.file = { lock, path, engine, version, platforms: platformsFor(context, directory, chosen) };
   const needs = providerNeeds(context.recorder, directory, engine, version);
-  // A setting that cannot be read may be the one that names the platforms.
-  const unreadable = (chosen.required ? [] : settingsUpToPlatforms(context, directory))
-    .flatMap(({ problems }) => problems)
-    .filter(({ code, message }) => code === 'invalid-settings' || message.startsWith('"platforms"'));
+  // A setting that cannot be read, or is misspelt, may be the one that names the platforms.
+  const problems = (chosen.required ? [] : settingsUpToPlatforms(context, directory)).flatMap(
+    (it) => it.problems,
+  );
+  const unreadable = problems.filter(
+    ({ code, message }) => code === 'invalid-settings' || message.startsWith('"platforms"'),
+  );
   findings.push(
     ...[...unreadable, ...refusedVersions(lock, needs, engine)].map((it): Finding => ({
       ...it,
       severity: 'error',
     })),
+    ...problems.filter(({ code }) => code === 'unknown-setting'),
     ...unlockedProviders(lock, needs, engine),
   );
   // Other roots may need other things of a lock file that is a link.
@@ -142,7 +146,7 @@ function recordedHashes(
     if (release.signed) return takesAllListed ? [...release.listed.values()].map(({ h1 }) => h1) : [];
     return has(RECORDS_MIRRORED_ZIPS) ? release.listed.get(platform)?.zh : [];
   });
-  const hashes = [...packages.map(({ h1 }) => h1), ...(signedHashes(offer)?.all ?? []), ...listed];
+  const hashes = [...packages.map(({ h1 }) => h1), ...(registryOf(offer)?.signed?.all ?? []), ...listed];
   return hashes.filter((hash) => hash !== undefined);
 }
 

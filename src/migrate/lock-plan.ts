@@ -10,7 +10,7 @@ import type { Context } from '../base/context.js';
 import type { Engine } from '../tools/index.js';
 import { DIRECT, methodsFor, readCliConfig } from '../providers/cli-config.js';
 import { isRebuilt } from '../tools/engine-traits.js';
-import { findOffer, hashOffer, signedHashes } from '../providers/hashes.js';
+import { findOffer, hashOffer, registryOf } from '../providers/hashes.js';
 import type { Offer } from '../providers/hashes.js';
 import { platformsFor } from '../providers/platforms.js';
 import type { Platforms } from '../providers/platforms.js';
@@ -103,7 +103,7 @@ async function hashesFor(
   { hashes: old }: LockEntry,
   offer: Offer,
 ): Promise<{ hashes?: string[]; differs: boolean }> {
-  const signed = signedHashes(offer);
+  const signed = registryOf(offer)?.signed;
   const allStillSigned = old.every((hash) => !signed || !hash.startsWith('zh:') || signed.all.includes(hash));
   const isIdentical = signed && allStillSigned && signed.all.every((hash) => old.includes(hash));
   const mayLackPlatforms =

@@ -10,6 +10,7 @@ import type { SourceFile } from '../tools/source-file.js';
 import type { Context } from '../base/context.js';
 import { ENGINES } from '../tools/index.js';
 import type { Engine } from '../tools/index.js';
+import { didYouMean, quoted } from '../base/text.js';
 import { Cache } from '../base/cache.js';
 import type { Address } from '../project/lockfile/parse.js';
 import { traitsOf } from '../tools/engine-traits.js';
@@ -91,14 +92,17 @@ function configFiles(context: Context, engine: Engine): string[] {
   return [...mains.filter(exists).slice(0, 1), ...extras];
 }
 
+/** Reading on might send a request to the public registry that was meant for another. */
+const invalid = (message: string, place: Place): TfxError =>
+  new TfxError('invalid-cli-config', message, { ...place, hint: 'Correct the file.' });
+
 function readConfig({ recorder }: Context, path: string): SourceFile[] {
   const file = readSource(recorder, path);
   if (!file?.problem) return file ? [file] : [];
-  // Reading on might send a request to the public registry that was meant for another.
-  throw new TfxError('invalid-cli-config', `The CLI configuration cannot be read: ${file.problem.message}.`, {
-    ...file.placeOf({ start: file.problem.offset }),
-    hint: 'Correct the file.',
-  });
+  throw invalid(
+    `The CLI configuration cannot be read: ${file.problem.message}.`,
+    file.placeOf({ start: file.problem.offset }),
+  );
 }
 
 function textIn(body: Body, name: string): string | undefined {
@@ -123,16 +127,20 @@ function labelledBlocks({ body }: SourceFile, type: string): Block[] {
 
 function methodsIn(file: SourceFile, installation: Body): InstallationMethod[] {
   const kinds = Object.keys(LOCATIONS) as InstallationMethod['kind'][];
+  const unknown = (installation instanceof NativeBody ? installation.children : []).find(
+    ({ type }) => ![...kinds, 'dev_overrides'].includes(type),
+  );
+  if (unknown) {
+    const message = `${quoted(unknown.type)} is no installation method.${didYouMean(unknown.type, kinds)}`;
+    throw invalid(message, file.placeOf(unknown));
+  }
   return kinds
     .flatMap((kind) => installation.blocks(kind).map((block) => ({ kind, ...block })))
     .sort((a, b) => a.start - b.start)
     .map(({ kind, body, start }) => {
       const place = file.placeOf({ start });
       const location = textIn(body, LOCATIONS[kind]) ?? '';
-      if (kind !== 'direct' && !location) {
-        const details = { ...place, hint: 'Correct the file.' };
-        throw new TfxError('invalid-cli-config', `This ${kind} has no ${LOCATIONS[kind]}.`, details);
-      }
+      if (kind !== 'direct' && !location) throw invalid(`This ${kind} has no ${LOCATIONS[kind]}.`, place);
       return {
         ...place,
         kind,

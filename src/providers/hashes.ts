@@ -41,14 +41,14 @@ const releases = new Cache<Promise<Release | undefined>>();
 
 async function openRelease(
   context: Context,
-  { config, platforms, directory }: Search,
+  { config, platforms }: Search,
   method: InstallationMethod,
   provider: ProviderVersion,
 ): Promise<Release | undefined> {
   const { kind, location } = method;
   if (kind === 'direct')
     return new Registry(context, config, provider.host).release(provider, platforms.names);
-  if (kind === 'filesystem_mirror') return filesystemRelease(context, resolve(directory, location), provider);
+  if (kind === 'filesystem_mirror') return filesystemRelease(context, location, provider);
   const url = kind === 'network_mirror' && webUrl(location);
   if (url) return new NetworkMirror(context, config, url.host).release(url, provider);
   const [message, hint] =
@@ -61,8 +61,9 @@ async function openRelease(
 function noBuild({ provider, releases: found }: Offer, platforms: string[]): TfxError {
   const origins = found.map(({ origin }) => origin).join(' or ');
   const message = `${origins} has no build of ${provider.name} ${provider.version} for ${platforms.join(', ')}.`;
+  const others = new Set(found.flatMap((it) => it.platforms).filter((it) => !platforms.includes(it)));
   return new TfxError('platform-missing', message, {
-    hint: 'Name only platforms that it has, with --platform or the `platforms` setting.',
+    hint: `With --platform or the \`platforms\` setting, choose from ${[...others].sort().join(', ') || 'those that it has'}.`,
   });
 }
 
@@ -82,15 +83,15 @@ export async function findOffer(context: Context, search: Search, provider: Prov
   const offer: Offer = { provider, required, releases: [], byPlatform: new Map() };
   const absent = (): string[] => names.filter((name) => !offer.byPlatform.has(name));
   let missing: unknown;
-  for (const method of search.methods) {
+  for (const written of search.methods) {
     if (absent().length === 0) break;
-    const where =
-      method.kind === 'filesystem_mirror' ? resolve(search.directory, method.location) : method.location;
+    const isPath = written.kind === 'filesystem_mirror';
+    const method = isPath ? { ...written, location: resolve(search.directory, written.location) } : written;
     const key = JSON.stringify([
       search.config.engine.name,
-      where,
-      addressOf(provider),
+      method.location,
       provider.version,
+      addressOf(provider),
       names,
     ]);
     const release = await releases
@@ -125,7 +126,7 @@ export async function hashOffer(offer: Offer): Promise<HashedPackage[]> {
   return packages.filter((it) => it !== undefined);
 }
 
-/** The sums of the registry, if any package comes from there. */
-export function signedHashes({ byPlatform }: Offer): Release['signed'] {
-  return [...byPlatform.values()].find(({ signed }) => signed)?.signed;
+/** Undefined where every package comes from a mirror. */
+export function registryOf({ byPlatform }: Offer): Release | undefined {
+  return [...byPlatform.values()].find(({ signed }) => signed);
 }

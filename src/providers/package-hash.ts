@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { dirname, join, posix, sep } from 'node:path';
+import { dirname, join, normalize, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { fileError, TfxError } from '../errors.js';
 import { download } from '../net/download.js';
@@ -41,6 +41,8 @@ const MAX_UNPACKED_BYTES = 4096 * MIB;
 const CACHE_FORMAT = 1;
 const inTurn = pLimit(3);
 
+const portable = (path: string): string => path.replaceAll(sep, '/');
+
 /** Go's directory hash. */
 async function hashFiles(files: { name: string; sha256: () => Promise<string> }[]): Promise<string> {
   const listing = createHash('sha256');
@@ -55,8 +57,10 @@ async function hashZip(path: string, shownAs: string): Promise<string> {
       const entries = zip.entries.filter(({ fileName }) => !fileName.endsWith('/'));
       if (entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0) > MAX_UNPACKED_BYTES)
         throw new Error(`it unpacks to more than ${MAX_UNPACKED_BYTES / MIB} MiB`);
-      const files = entries.map((entry) => ({
-        name: posix.normalize(entry.fileName),
+      // As the engines unpack: the name's own bytes, whatever its flags say, and the last of two alike.
+      const byName = new Map(entries.map((it) => [portable(normalize(it.fileNameRaw.toString())), it]));
+      const files = [...byName].map(([name, entry]) => ({
+        name,
         async sha256(): Promise<string> {
           const hash = createHash('sha256');
           await zip.read(entry, (chunk) => hash.update(chunk));
@@ -84,7 +88,7 @@ async function hashPath(path: string): Promise<PackageHashes> {
   if (statSync(path).isFile()) return { zh: `zh:${await sha256Of(path)}`, h1: await hashZip(path, path) };
   const files = readdirSync(path, { recursive: true, encoding: 'utf8' })
     .filter((name) => statSync(join(path, name)).isFile())
-    .map((name) => ({ name: name.replaceAll(sep, '/'), sha256: () => sha256Of(join(path, name)) }));
+    .map((name) => ({ name: portable(name), sha256: () => sha256Of(join(path, name)) }));
   return { h1: await hashFiles(files) };
 }
 

@@ -97,7 +97,7 @@ export class Registry extends Service {
   }
 
   /** Undefined where there is no build for the platform. */
-  async packageOf(provider: ProviderVersion, platform: string): Promise<ProviderPackage | undefined> {
+  private async packageOf(provider: ProviderVersion, platform: string): Promise<ProviderPackage | undefined> {
     const { name, version } = provider;
     const url = below(await this.base(), `${name}/${version}/download/${platform.replace('_', '/')}`);
     const reply = await this.ask(url);

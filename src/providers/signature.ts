@@ -26,7 +26,8 @@ async function problemWith(
   packet: SignaturePacket,
   signers: (Key | Subkey)[],
 ): Promise<string | undefined> {
-  const data = (await createMessage({ binary: sums })).packets[0] as LiteralDataPacket;
+  // Given bytes in place of a stream, openpgp verifies the rarer curves with a package that it does not depend on.
+  const data = (await createMessage({ binary: new Blob([sums]).stream() })).packets[0] as LiteralDataPacket;
   try {
     // Through the packet, since `verify` also judges the key's age, size and algorithm.
     await packet.verify(
@@ -44,11 +45,16 @@ async function problemWith(
   if (signers.some(({ revocationSignatures }) => revocationSignatures.length > 0))
     return 'its key is revoked';
   const now = Date.now();
-  const hasExpired = Number(packet.getExpirationTime()) < now;
-  if (!traitsOf(engine).enforceSignatureVariable) return hasExpired ? 'it has expired' : undefined;
+  const dating =
+    Number(packet.created) > now
+      ? "it is dated after this machine's clock"
+      : Number(packet.getExpirationTime()) < now
+        ? 'it has expired'
+        : undefined;
+  if (!traitsOf(engine).enforceSignatureVariable) return dating;
   if (env.OPENTOFU_ENFORCE_GPG_EXPIRATION !== 'true') return undefined;
   const ends = await Promise.all(signers.map((it) => it.getExpirationTime()));
-  return hasExpired || ends.some((end) => Number(end) < now) ? 'it or its key has expired' : undefined;
+  return ends.some((end) => Number(end) < now) ? 'its key has expired' : dating;
 }
 
 /** Undefined for a signature that the engine would accept. */

@@ -3,7 +3,14 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import test from 'node:test';
 import * as openpgp from 'openpgp';
-import { filesystemMirror, fromMac, installation, lockSandbox, networkMirror } from '../support/locking.js';
+import {
+  filesystemMirror,
+  fromMac,
+  installation,
+  lockSandbox,
+  networkMirror,
+  PROVIDERS,
+} from '../support/locking.js';
 import { LOCK, PLATFORMS, providersBlock } from '../support/migration.js';
 import { HOSTS, lockText } from '../support/registries.js';
 import { makeSigner, sha256 } from '../support/releases.js';
@@ -34,6 +41,8 @@ test('a filesystem mirror serves the providers that it includes, and the registr
   failed(await box.lock(), /hashicorp\/null 3\.2\.3 has no installation method/);
   box.configure(installation('oci_mirror { repository_template = "localhost/a" }'));
   failed(await box.lock(), /cli\.tfrc:8: tfx cannot read an OCI mirror/);
+  box.configure(installation('dev_overrides {}', mirror.replace('filesystem', 'filesytem'), 'direct {}'));
+  failed(await box.lock(), /cli\.tfrc:9: "filesytem_mirror" is no installation method.*filesystem_mirror/);
 });
 
 test('a filesystem mirror works offline, and one with another build is refused', async (t) => {
@@ -151,6 +160,20 @@ test('credentials are read in each form that the engines read, and from a helper
   assert.deepEqual(
     box.registry.requests.filter((it) => it.path.startsWith('/files/') && it.authorization),
     [],
+  );
+});
+
+test('a signed file whose name holds a space counts like the others', async (t) => {
+  const box = await lockSandbox(t, { providers: [PROVIDERS[0]], files: { 'main.tf': 'locals {}\n' } });
+  const signer = await makeSigner();
+  const sums = `${box.releases[0].sums}${sha256('notes')}  release notes.txt\n`;
+  const path = '/files/acme/dns/1.0.0/SUMS';
+  box.registry.answers.set(path, Buffer.from(sums)).set(`${path}.sig`, await signer.sign(sums));
+  box.registry.alterPackages((it) => (it.signing_keys.gpg_public_keys = [{ ascii_armor: signer.publicKey }]));
+  succeeded(await box.lock());
+  assert.equal(
+    box.read(LOCK),
+    box.lockOf(({ hashes }) => [...hashes, `zh:${sha256('notes')}`]),
   );
 });
 

@@ -94,6 +94,9 @@ test('the flag beats the nearest `platforms` setting, for migrate too', async (t
   box.write({ '.tfx.json': '{ "platforms": 3 }' });
   failed(await box.lock(), /\.tfx\.json:1: "platforms"/);
   failed(await box.lock('--platform', 'linux'), /linux/);
+  failed(await box.lock('--platform', 'macos_arm64'), /choose from darwin_arm64, linux_amd64, linux_arm64\./);
+  box.write({ '.tfx.json': '{ "platform": ["linux_amd64"] }' });
+  assert.match(succeeded(await box.lock()).stderr, /\.tfx\.json:1: Unknown setting "platform"/);
 });
 
 test('a package is downloaded once, across roots, runs and runs at the same time', async (t) => {
@@ -243,6 +246,21 @@ test('entries and providers without a counterpart draw a warning, and constraint
   box.write({ 'main.tf': 'module "m" {\n  source = "acme/m/aws"\n}\n' });
   succeeded(await box.lock());
   assert.equal(box.read(LOCK), expected(unused.hashes));
+});
+
+test('--check says so when only the constraints would change', async (t) => {
+  const box = await lockSandbox(t);
+  box.write({ [LOCK]: box.lockOf(), 'main.tf': MAIN.replace('dns" }', 'dns", version = ">=1" }') });
+  assert.match(
+    (await box.lock('--check')).stdout,
+    /dns .* 0 added, new constraints .*\n.*null .* 0 added {2}/,
+  );
+  assert.match((await box.lock('--check', '-r')).stdout, /would change \(new constraints\)/);
+  const { providers } = (await box.json(['lock'])).roots[0];
+  assert.deepEqual(
+    providers.map((it) => it.constraints),
+    ['>= 1.0.0', undefined],
+  );
 });
 
 test('providers that only a check, an import or a test needs are locked too', async (t) => {

@@ -7,12 +7,37 @@ import { startMirror } from '../support/mirror.js';
 import { sandbox } from '../support/sandbox.js';
 
 const RELEASES = { terraform: ['1.15.5', '1.16.0'], tofu: ['1.11.5', '1.13.0'] };
-const SAMPLES = { ...FEATURE_SAMPLES, remote: { 'main.tf': 'terraform {\n  backend "remote" {}\n}\n' } };
+const remoteState = (backend, config, more = '') => ({
+  'main.tf': `data "terraform_remote_state" "a" {\n  backend = "${backend}"\n  config = ${config}\n${more}}\n`,
+});
+const inChild = (text) => ({
+  'main.tf': 'module "m" { source = "./m" }\n',
+  'm/main.tf': `terraform {\n${text}\n}\n`,
+});
+const SAMPLES = {
+  ...FEATURE_SAMPLES,
+  remote: { 'main.tf': 'terraform {\n  backend "remote" {}\n}\n' },
+  'a remote state': remoteState('remote', '{ organization = "a" }'),
+  'a remote state with a host': remoteState('remote', '{ hostname = "localhost" }'),
+  'a remote state that may be off': remoteState('remote', '{}', 'count = var.a\n'),
+  'an oci state': remoteState('oci', 'local.a'),
+  "a child's remote backend": inChild('backend "remote" {}'),
+  "a child's oci backend": inChild('backend "oci" {}'),
+};
 const inTest = 'error feature-missing tests/a.tftest.hcl:2';
 
 const CASES = [
   ['remote', 'tofu 1.11.5', 'error cloud-without-hostname main.tf:2'],
   ['the `oci` backend', 'tofu 1.11.5', 'error feature-missing main.tf:2'],
+  ['a remote state', 'tofu 1.11.5', 'error cloud-without-hostname main.tf:1'],
+  ['a remote state with a host', 'tofu 1.11.5'],
+  ['a remote state that may be off', 'tofu 1.11.5'],
+  ['an oci state', 'tofu 1.11.5', 'error feature-missing main.tf:2'],
+  ["a child's remote backend", 'tofu 1.11.5'],
+  ["a child's oci backend", 'tofu 1.11.5'],
+  ['overrides of one instance in tests', 'tofu 1.11.5', inTest],
+  ['overrides in tests', 'tofu 1.11.5'],
+  ["`deprecated` on a root's output", 'terraform 1.15.5', 'error feature-missing main.tf:3'],
   ['`parallel` in tests', 'tofu 1.11.5', inTest],
   ['`state_key` in tests', 'tofu 1.11.5', inTest],
   ['`override_during` in tests', 'tofu 1.11.5', inTest],

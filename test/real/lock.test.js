@@ -14,7 +14,7 @@ import {
 import { LOCK, PLATFORMS, providersBlock } from '../support/migration.js';
 import { condaPath, ENGINES, needs, realProgram, systemProgram } from '../support/optional.js';
 import { HOSTS, lockText } from '../support/registries.js';
-import { thisPlatform } from '../support/releases.js';
+import { thisPlatform, zipOf } from '../support/releases.js';
 import { failed, sandbox, succeeded, writeFiles } from '../support/sandbox.js';
 
 const [gpg, openssl] = ['gpg', 'openssl'].map(systemProgram);
@@ -162,6 +162,39 @@ test('mirrors give what -fs-mirror and -net-mirror give', needs(openssl, ...prog
   }
 });
 
+test("a zip's odd file names are hashed as the engines unpack them", needs(...programs), async (t) => {
+  // Same-sized stand-ins, for a name in UTF-8 that is not flagged so, a backslash, and a name that comes twice.
+  const names = { 'QQ.txt': '\xc3\xa9.txt', docsQa: 'docs\\a', 'twice-Q': 'twice-1' };
+  const plain = await zipOf({
+    'terraform-provider-dns': '',
+    'QQ.txt': 'a',
+    docsQa: 'b',
+    'twice-1': 'c',
+    'twice-Q': 'd',
+  });
+  const text = Object.entries(names).reduce((it, pair) => it.replaceAll(...pair), plain.toString('latin1'));
+  const zip = Buffer.from(text, 'latin1');
+  // Clears the UTF-8 flag of each entry in the zip's directory.
+  for (const { index } of text.matchAll(new RegExp(String.fromCharCode(0x50, 0x4b, 1, 2), 'g')))
+    zip[index + 9] = 0;
+  const builds = { linux_amd64: { file: 'terraform-provider-dns_1.0.0_linux_amd64.zip', zip } };
+  for (const engine of NEWEST) {
+    const files = { 'main.tf': providersBlock('dns = { source = "acme/dns" }') };
+    const box = await lockSandbox(t, { engine: engine[0], providers: [PROVIDERS[0]], files });
+    const platforms = Object.keys(builds);
+    const path = filesystemMirror(box, HOSTS[engine[0]], [{ name: 'acme/dns', builds }], platforms);
+    box.configure(installation(`filesystem_mirror { path = "${path}" }`));
+    assert.ok(
+      await bothResults(
+        box,
+        engine,
+        box.lockOf(() => []),
+        { platforms, flags: [`-fs-mirror=${path}`] },
+      ),
+    );
+  }
+});
+
 test('a signature passes exactly where the engines let it', needs(gpg, ...programs), async (t) => {
   const home = sandbox(t);
   const run = (args, input, time = '20200101T000000') =>
@@ -187,6 +220,8 @@ test('a signature passes exactly where the engines let it', needs(gpg, ...progra
     short: 'rsa1024',
     lapsed: 'rsa1024',
     revoked: 'rsa1024',
+    brainpool: 'brainpoolP256r1',
+    koblitz: 'secp256k1',
   })) {
     run(`--quick-generate-key ${user} ${algorithm} sign ${user === 'lapsed' ? '1d' : 'never'}`);
     exported[user] = String(run(`--armor --export ${user}`));
@@ -198,6 +233,8 @@ test('a signature passes exactly where the engines let it', needs(gpg, ...progra
   const cases = [
     ['dsa', '', true],
     ['short', '', true],
+    ['brainpool', '', true],
+    ['koblitz', '', true],
     ['short', '--digest-algo SHA1 ', true],
     ['lapsed', '', true],
     ['short', '--armor ', false],
@@ -224,8 +261,8 @@ test('a signature passes exactly where the engines let it', needs(gpg, ...progra
     );
     assert.equal(text, accepted === true || accepted === engine[0] ? box.lockOf() : undefined);
   };
-  const sign = (user, flags, text = boxes.tofu.releases[0].sums) =>
-    run(`--local-user ${user} ${flags}--detach-sign`, text, '20210101T000000');
+  const sign = (user, flags, text = boxes.tofu.releases[0].sums, time = '20210101T000000') =>
+    run(`--local-user ${user} ${flags}--detach-sign`, text, time);
   for (const [user, flags, accepted] of cases) {
     const signature = sign(user, flags);
     if (user === 'revoked') {
@@ -239,6 +276,8 @@ test('a signature passes exactly where the engines let it', needs(gpg, ...progra
     await check(engine, exported.lapsed, sign('lapsed', ''), 'terraform', {
       OPENTOFU_ENFORCE_GPG_EXPIRATION: 'true',
     });
+    await check(engine, exported.brainpool, sign('brainpool', '', 'other sums'), false);
+    await check(engine, exported.short, sign('short', '', undefined, '20990101T000000'), 'tofu');
     await check(engine, undefined, sign('short', ''), 'tofu');
   }
 });

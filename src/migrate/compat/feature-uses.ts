@@ -5,6 +5,7 @@ import { warning } from '../../errors.js';
 import type { Finding, Place } from '../../errors.js';
 import { evaluate } from '../../hcl/evaluate.js';
 import { attributeOf } from '../../hcl/syntax.js';
+import type { Block } from '../../hcl/syntax.js';
 import { dialectOf } from '../../project/module/dialects.js';
 import { directoryOf, idOf, parseFiles, parseModule, testFiles } from '../../project/module/files.js';
 import { moduleTree } from '../../project/module/tree.js';
@@ -20,7 +21,7 @@ import { isAtLeast } from '../../version/version.js';
 import { traitsOf } from '../../tools/engine-traits.js';
 import { FEATURES } from './features.js';
 import type { Feature, Releases } from './features.js';
-import { blocks } from './searches.js';
+import { blocks, hostlessRemoteStates } from './searches.js';
 import type { Searched } from './searches.js';
 import { rootCode } from '../root-code.js';
 import { Cache } from '../../base/cache.js';
@@ -40,26 +41,28 @@ export function blocker(code: Code, message: string, place: Place): Finding {
   return { ...warning(code, message, place), severity: 'error' };
 }
 
-/** What both engines accept, and take to mean different things. */
-function trapsIn({ env }: Context, file: SourceFile, target: Engine): Finding[] {
+/** Both engines accept these, and take them to mean different things. */
+function bareRemovals(file: SourceFile, target: Engine): Finding[] {
   const source = otherEngine(target);
-  const removal =
+  const message =
     `Without \`lifecycle\`, ${source.title} ${traitsOf(source).onBareRemoved} of this \`removed\` block, but ${target.title} ` +
     `${traitsOf(target).onBareRemoved}. Apply it and delete the block, or add lifecycle { destroy = true } or { destroy = false }.`;
-  const noHost = (what: string): string =>
-    `${target.title} has no default host for ${what}. Add hostname = "app.terraform.io".`;
-  const bareRemovals = blocks('removed')(file).filter(
-    (block) => !blocks('lifecycle')(block).some(({ body }) => attributeOf(body, 'destroy')),
-  );
-  const hostless = (path: string, what: string): Finding[] =>
-    (traitsOf(target).needsCloudHostname ? blocks(path)(file) : [])
-      .filter(({ body }) => !attributeOf(body, 'hostname'))
-      .map((it) => blocker('cloud-without-hostname', noHost(what), file.placeOf(it)));
-  return [
-    ...bareRemovals.map((block) => blocker('removed-without-lifecycle', removal, file.placeOf(block))),
-    ...(env.TF_CLOUD_HOSTNAME ? [] : hostless('terraform cloud', 'a `cloud` block')),
-    ...hostless('terraform backend:remote', 'the `remote` backend'),
-  ];
+  return blocks('removed')(file)
+    .filter((block) => !blocks('lifecycle')(block).some(({ body }) => attributeOf(body, 'destroy')))
+    .map((block) => blocker('removed-without-lifecycle', message, file.placeOf(block)));
+}
+
+function missingHosts({ env }: Context, file: SourceFile, isChild: boolean, target: Engine): Finding[] {
+  if (!traitsOf(target).needsCloudHostname) return [];
+  const hostless = (path: string): Block[] =>
+    isChild ? [] : blocks(path)(file).filter(({ body }) => !attributeOf(body, 'hostname'));
+  return Object.entries({
+    'a `cloud` block': env.TF_CLOUD_HOSTNAME ? [] : hostless('terraform cloud'),
+    'the `remote` backend': [...hostless('terraform backend:remote'), ...hostlessRemoteStates(file)],
+  }).flatMap(([what, found]) => {
+    const message = `${target.title} has no default host for ${what}. Add hostname = "app.terraform.io".`;
+    return found.map((block) => blocker('cloud-without-hostname', message, file.placeOf(block)));
+  });
 }
 
 const CONFIGURATION_FEATURES = FEATURES.filter(({ scope }) => scope !== 'tests');
@@ -110,7 +113,8 @@ function scanModule(
     variables.filter(({ body }) => isConstant(body)).map(({ labels }) => `var.${labels[0]}`),
   );
   const { uses, findings } = usesInFiles(CONFIGURATION_FEATURES, files, { constants, isChild });
-  findings.push(...files.flatMap((file) => trapsIn(context, file, target)));
+  for (const file of files)
+    findings.push(...bareRemovals(file, target), ...missingHosts(context, file, isChild, target));
   // A published module that ships a `.tofu` file beside its `.tf` twin means to serve both engines.
   const servesBoth = (path: string): boolean =>
     downloaded && recorder.kind(path.replace(/\.tofu(?=(\.json)?$)/, '.tf')) === 'file';

@@ -1,10 +1,13 @@
 // The language features that some release of an engine lacks, from both engines' source and changelogs.
 import type { EngineName } from '../../tools/index.js';
 import {
+  backend,
   blocks,
   calls,
   collectionCalls,
   crossValidation,
+  indexed,
+  inRoot,
   mentioning,
   moduleSources,
   plainVariables,
@@ -49,7 +52,7 @@ const functions = (releases: Partial<Feature>, ...names: string[]): Feature[] =>
     find: calls(new RegExp(`^${name}$`)),
   }));
 
-const S3 = 'terraform backend:s3';
+const inS3 = (name: RegExp): Feature['find'] => inRoot(settings('terraform backend:s3', name));
 const OVERRIDES = 'override_resource|override_data|override_module';
 const CONNECTIONS = ['resource|removed connection', 'resource|removed provisioner connection'];
 
@@ -125,7 +128,7 @@ const LANGUAGE: Feature[] = [
   {
     title: 'references in `backend`',
     tofu: '1.8',
-    find: mentioning(settings('terraform backend', /^/), /^(var|local)\./),
+    find: inRoot(mentioning(settings('terraform backend', /^/), /^(var|local)\./)),
   },
   {
     title: 'local values in module sources',
@@ -154,6 +157,11 @@ const LANGUAGE: Feature[] = [
     title: '`deprecated` on a variable or output',
     ...both('1.15', '1.10'),
     find: settings('variable|output', /^deprecated$/),
+  },
+  {
+    title: "`deprecated` on a root's output",
+    tofu: '1.10',
+    find: inRoot(settings('output', /^deprecated$/)),
   },
   { title: '`type` on an output', terraform: '1.15', find: settings('output', /^type$/) },
   { title: '`tofu.workspace`', tofu: '1.9', find: reads('tofu.workspace') },
@@ -190,24 +198,24 @@ const FUNCTIONS: Feature[] = [
 
 const BACKENDS: Feature[] = [
   { title: '`cloud` blocks', ...inherited('1.1'), find: blocks('terraform cloud') },
-  { title: 'the `atlas` backend', ...droppedBeforeTofu('0.15'), find: blocks('terraform backend:atlas') },
+  { title: 'the `atlas` backend', ...droppedBeforeTofu('0.15'), find: backend('atlas') },
   ...['artifactory', 'azure', 'etcd', 'etcdv3', 'manta', 'swift'].map((name) => ({
     title: `the \`${name}\` backend`,
     ...droppedBeforeTofu('1.3'),
-    find: blocks(`terraform backend:${name}`),
+    find: backend(name),
   })),
-  { title: 'the `oci` backend', terraform: '1.12', find: blocks('terraform backend:oci') },
-  { title: '`use_lockfile` in the S3 backend', ...both('1.10'), find: settings(S3, /^use_lockfile$/) },
-  { title: 'tags in the S3 backend', tofu: '1.11', find: settings(S3, /^(state|lock)_tags$/) },
+  { title: 'the `oci` backend', terraform: '1.12', find: backend('oci') },
+  { title: '`use_lockfile` in the S3 backend', ...both('1.10'), find: inS3(/^use_lockfile$/) },
+  { title: 'tags in the S3 backend', tofu: '1.11', find: inS3(/^(state|lock)_tags$/) },
   {
     title: "a role outside the S3 backend's `assume_role`",
     ...{ ...ALWAYS, removed: { terraform: '1.10' } },
-    find: settings(S3, /^(role_arn|session_name|external_id|assume_role_(?!with_)\w+)$/),
+    find: inS3(/^(role_arn|session_name|external_id|assume_role_(?!with_)\w+)$/),
   },
   {
     title: 'table and index names in the `pg` backend',
     tofu: '1.10',
-    find: settings('terraform backend:pg', /^(table|index)_name$/),
+    find: inRoot(settings('terraform backend:pg', /^(table|index)_name$/)),
   },
 ];
 
@@ -219,6 +227,11 @@ const TESTS: Feature[] = [
     title: 'overrides in `mock_provider`',
     ...both('1.7', '1.9'),
     find: blocks(`mock_provider ${OVERRIDES}`),
+  },
+  {
+    title: 'overrides of one instance in tests',
+    ...both('1.7', '1.13'),
+    find: indexed(settings([OVERRIDES, `run|mock_provider ${OVERRIDES}`], /^target$/)),
   },
   { title: '`source` in `mock_provider`', terraform: '1.7', find: settings('mock_provider', /^source$/) },
   { title: '`for_each` in `mock_provider`', tofu: '1.11', find: settings('mock_provider', /^for_each$/) },

@@ -1,5 +1,6 @@
 // Ways to find a feature in a file.
 import { asText, evaluate } from '../../hcl/evaluate.js';
+import { attributeOf, entryOf } from '../../hcl/syntax.js';
 import type { Attribute, Block, Body, Mention } from '../../hcl/syntax.js';
 
 /** One file, and what must be known of the rest of its module. */
@@ -60,6 +61,34 @@ export function mentioning(search: Search<Attribute>, prefix: RegExp): Search<Me
 export const calls = (name: RegExp) => (file: Searched) =>
   file.mentions.filter((it) => it.isCall && name.test(it.name));
 export const reads = (name: string) => (file: Searched) => file.mentions.filter((it) => it.name === name);
+
+export const inRoot = (search: Search<{ start: number }>) => (file: Searched) =>
+  file.isChild ? [] : search(file);
+
+/** The engines ignore a child module's backend, but `terraform_remote_state` names one anywhere. */
+export const backend = (name: string) => (file: Searched) => [
+  ...inRoot(blocks(`terraform backend:${name}`))(file),
+  ...settings('data:terraform_remote_state', /^backend$/, new RegExp(`^${name}$`))(file),
+];
+
+/** A reference that goes on after its names, as `a.b[0]` does. */
+export function indexed(search: Search<Attribute>): Search<Attribute> {
+  return (file) =>
+    search(file).filter((attribute) => {
+      const [reference] = attribute.mentions();
+      return reference && attribute.expression().end > reference.start + reference.name.length;
+    });
+}
+
+/** Those that may be switched off, or whose `config` is computed, are given the benefit of the doubt. */
+export const hostlessRemoteStates: Search<Block> = (file) =>
+  blocks('data:terraform_remote_state')(file).filter(({ body }) => {
+    const [type, config, count, forEach] = ['backend', 'config', 'count', 'for_each'].map((name) =>
+      attributeOf(body, name)?.expression(),
+    );
+    const isRemote = type && asText(evaluate(type)) === 'remote';
+    return isRemote && !count && !forEach && config?.kind === 'object' && !entryOf(config, 'hostname');
+  });
 
 export const moduleSources = settings('module', /^(source|version)$/);
 

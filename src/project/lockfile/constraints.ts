@@ -36,15 +36,14 @@ export function admits(terms: readonly ProviderTerm[], version: string): boolean
     const shares = (count: number): boolean =>
       order >= 0 && version.split('.', count).join() === term.version.split('.', count).join();
     return {
-      ...{
-        '>': order > 0,
-        '>=': order >= 0,
-        '=': order === 0,
-        '<=': order <= 0,
-        '<': order < 0,
-        '!=': order !== 0,
-      },
-      ...{ '~> x.y.z': shares(2), '~> x.y': shares(1) },
+      '>': order > 0,
+      '>=': order >= 0,
+      '=': order === 0,
+      '~> x.y.z': shares(2),
+      '~> x.y': shares(1),
+      '<=': order <= 0,
+      '<': order < 0,
+      '!=': order !== 0,
     }[term.operator];
   });
 }

@@ -4,7 +4,7 @@ import { decodeText } from '../../base/text.js';
 export function parseChecksums(bytes: Buffer): Map<string, string> {
   const sums = new Map<string, string>();
   for (const line of decodeText(bytes).text.split(/[\r\n]/)) {
-    const [, hash, name] = /^([\da-f]{64})\s+\*?(?:\.\/)?(\S+)$/i.exec(line.trim()) ?? [];
+    const [, hash, name] = /^([\da-f]{64})\s+\*?(?:\.\/)?(.+)$/i.exec(line.trim()) ?? [];
     if (hash && name) sums.set(name, hash.toLowerCase());
   }
   return sums;
