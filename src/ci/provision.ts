@@ -74,7 +74,11 @@ async function damageTo(context: Context, { tool, version, path }: Resolution): 
   return context.recorder.binary(path) ? undefined : 'is not executable';
 }
 
-async function installVerified(context: Context, resolution: Resolution, options: InstallOptions = {}): Promise<void> {
+async function installVerified(
+  context: Context,
+  resolution: Resolution,
+  options: InstallOptions = {},
+): Promise<void> {
   const { tool, version, installed, external } = resolution;
   const damage = installed && !external ? await damageTo(context, resolution) : undefined;
   if (damage) context.report.notice(`${tool.title} ${version} ${damage}, so it is fetched again.`);
@@ -149,7 +153,10 @@ function unverifiedCopy(context: Context, { tool, version, external }: Resolutio
 export async function checkAll(context: Context, roots: RootNeeds[]): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const root of roots) {
-    const own = [...unchosenEngine(context, root), ...root.resolutions.flatMap((each) => unverifiedCopy(context, each))];
+    const own = [
+      ...unchosenEngine(context, root),
+      ...root.resolutions.flatMap((each) => unverifiedCopy(context, each)),
+    ];
     findings.push(
       ...(await checkDirectory(context, root.directory)).findings,
       ...sortOut(applyRules(context, root.directory, own)).findings,

@@ -19,6 +19,11 @@ const LENIENT = {
   rejectMessageHashAlgorithms: new Set<enums.hash>(),
 };
 
+function problemWithDates(packet: SignaturePacket): string | undefined {
+  if (Number(packet.created) > Date.now()) return "it is dated after this machine's clock";
+  return Number(packet.getExpirationTime()) < Date.now() ? 'it has expired' : undefined;
+}
+
 async function problemWith(
   { env }: Context,
   engine: Engine,
@@ -27,7 +32,8 @@ async function problemWith(
   signers: (Key | Subkey)[],
 ): Promise<string | undefined> {
   // Given bytes in place of a stream, openpgp verifies the rarer curves with a package that it does not depend on.
-  const data = (await createMessage({ binary: new Blob([sums]).stream() })).packets[0] as LiteralDataPacket;
+  const binary = new Blob([Uint8Array.from(sums)]).stream();
+  const data = (await createMessage({ binary })).packets[0] as LiteralDataPacket;
   try {
     // Through the packet, since `verify` also judges the key's age, size and algorithm.
     await packet.verify(
@@ -44,17 +50,10 @@ async function problemWith(
   }
   if (signers.some(({ revocationSignatures }) => revocationSignatures.length > 0))
     return 'its key is revoked';
-  const now = Date.now();
-  const dating =
-    Number(packet.created) > now
-      ? "it is dated after this machine's clock"
-      : Number(packet.getExpirationTime()) < now
-        ? 'it has expired'
-        : undefined;
-  if (!traitsOf(engine).enforceSignatureVariable) return dating;
+  if (!traitsOf(engine).enforceSignatureVariable) return problemWithDates(packet);
   if (env.OPENTOFU_ENFORCE_GPG_EXPIRATION !== 'true') return undefined;
   const ends = await Promise.all(signers.map((it) => it.getExpirationTime()));
-  return ends.some((end) => Number(end) < now) ? 'its key has expired' : dating;
+  return ends.some((end) => Number(end) < Date.now()) ? 'its key has expired' : problemWithDates(packet);
 }
 
 /** Undefined for a signature that the engine would accept. */

@@ -90,7 +90,11 @@ class CheckWriter {
   }
 
   private checkOf(path: string): PathCheck {
-    return remember(this.byPath, path, () => ({ path: this.shortPath(path), tests: new Set(), commands: new Set() }));
+    return remember(this.byPath, path, () => ({
+      path: this.shortPath(path),
+      tests: new Set(),
+      commands: new Set(),
+    }));
   }
 
   private add(path: string, ...tests: string[]): void {
@@ -166,7 +170,9 @@ class CheckWriter {
     const test = seen.words.map((word) => `$_tfx_text != *${bashQuote(word)}*`).join(' && ');
     const search = `${this.functionFor(`${READ_WITHIN_LIMIT} && [[ ${test} ]]`)} ${FILE}`;
     if (!byTime) this.searchedBytes += seen.bytes.length;
-    this.checkOf(byTime?.target ?? seen.path).commands.add(byTime ? `{ ${allOf(byTime.tests)} || ${search}; }` : search);
+    this.checkOf(byTime?.target ?? seen.path).commands.add(
+      byTime ? `{ ${allOf(byTime.tests)} || ${search}; }` : search,
+    );
   }
 
   executable({ path, isExecutable }: Seen<'executable'>): void {
@@ -225,15 +231,20 @@ class CheckWriter {
 
   finish(): Checks {
     const sameNames = this.sameNames();
-    for (const path of this.notLinks)
-      if (!this.sealed.has(dirname(path))) this.add(path, `! -L ${FILE}`);
+    for (const path of this.notLinks) if (!this.sealed.has(dirname(path))) this.add(path, `! -L ${FILE}`);
     const start = [`_tfx_t=$_tfx_memos/times _tfx_left=${this.searchedBytes + this.limits.edited}`];
     // Writing a file is the only way in which every bash can tell the time.
     if (this.expiry)
       start.push(`true >"$_tfx_t/now" && [[ ! $_tfx_t/now -nt ${this.timeFile(this.expiry)} ]]`);
     const functions = [...this.functions].map(([body, name]) => `${name}() { ${body}; }`);
     return {
-      commands: [...start, ...functions, ...checkAll(this.tests, [...this.byPath.values()]), ...this.commands, sameNames],
+      commands: [
+        ...start,
+        ...functions,
+        ...checkAll(this.tests, [...this.byPath.values()]),
+        ...this.commands,
+        sameNames,
+      ],
       times: this.times,
     };
   }
