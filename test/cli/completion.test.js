@@ -37,7 +37,7 @@ test('arguments are offered by their place', async (t) => {
   const box = sandbox(t);
   box.preinstall('tofu', '1.6.2');
   const expected = {
-    'use te': ['terraform', 'terragrunt'],
+    'use te': ['terraform', 'terragrunt', 'terramate'],
     '-C use use --global opentofu 1': ['1.6.2'],
     'tofu use 1': ['1.6.2'],
     'tofu li': ['list', 'list-remote'],
