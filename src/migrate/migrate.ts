@@ -14,7 +14,7 @@ import { fixEdits } from './fixes.js';
 import { choosePlatforms } from '../providers/platforms.js';
 import { lockEdits, planLock, providerChanges, settleHashes } from './lock-plan.js';
 import type { ProviderChange } from './lock-plan.js';
-import { nextSteps } from './next-steps.js';
+import { nextSteps, scriptFor } from './next-steps.js';
 import { providersOf } from './root-code.js';
 import { planRoots } from './root-plan.js';
 import type { RootOptions, RootPlan } from './root-plan.js';
@@ -49,6 +49,8 @@ export interface RootResult {
 
 export interface MigrationResult extends MoveResult<RootResult> {
   engine: EngineName;
+  /** The commands of all roots, as lines to print. */
+  script: string[];
 }
 
 async function workingContext(context: Context, options: LockMigrationOptions): Promise<Context> {
@@ -92,15 +94,23 @@ async function migratePlanned(
   ]);
   const { ok, backup } = outcome;
 
+  const stepsOf = (plan: RootPlan, cwd: string): string[] =>
+    ok && plan.changes ? nextSteps(context, plan, engine, platforms, cwd) : [];
   const resultOf = (plan: RootPlan): RootResult => ({
     root: plan.directory,
     status: statusOf(plan, backup ? ('migrated' as const) : undefined),
     version: plan.version,
     providers: ok ? providerChanges(plan.lock, engine) : [],
     findings: distinctFindings(plan.findings),
-    commands: ok && plan.changes ? nextSteps(context, plan, engine, platforms) : [],
+    commands: stepsOf(plan, context.cwd),
   });
-  return { ...outcome, engine: engine.name, roots: plans.map(resultOf) };
+  const steps = plans.map((plan) => ({ root: plan.directory, from: (cwd: string) => stepsOf(plan, cwd) }));
+  return {
+    ...outcome,
+    engine: engine.name,
+    roots: plans.map(resultOf),
+    script: scriptFor(steps, context.cwd),
+  };
 }
 
 /** Moves a root, or every root below a directory, to an engine. Blockers are in the result; other failures throw. */

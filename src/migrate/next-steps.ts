@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { LOCK_FILE } from '../project/lockfile/engine.js';
 import { readTerragruntUnit } from '../tools/terragrunt/unit.js';
+import { remember } from '../base/cache.js';
 import type { Context } from '../base/context.js';
 import { displayPath } from '../base/reporter.js';
 import { shellQuote } from '../base/shell-quote.js';
@@ -74,7 +75,10 @@ function lockArguments(
 const pathWord = (path: string, cwd: string): string =>
   shellQuote(displayPath(path, cwd).replace(/^-/, './-'));
 
-function commandIn({ recorder, cwd }: Context, root: string, target: Engine, args: string): string {
+/** `cwd` is where the commands are typed. */
+type Shell = Pick<Context, 'recorder' | 'cwd'>;
+
+function commandIn({ recorder, cwd }: Shell, root: string, target: Engine, args: string): string {
   const isUnit = readTerragruntUnit(recorder, root) !== undefined;
   if (root === cwd) return `${isUnit ? terragrunt.name : target.name} ${args}`;
   // Terragrunt's own flag for the directory has a different name from one release to the next.
@@ -85,7 +89,7 @@ function commandIn({ recorder, cwd }: Context, root: string, target: Engine, arg
 }
 
 /** Moves providers to the target's host in a root's state, where the target does not do that by itself. */
-export function stateSteps(context: Context, root: string, target: Engine, providers: string[]): string[] {
+export function stateSteps(context: Shell, root: string, target: Engine, providers: string[]): string[] {
   const names = traitsOf(target).translatesState ? [] : [...new Set(providers)].sort();
   const replacements = names.map((name) => {
     const addresses = [otherEngine(target), target].map(({ registryHost }) =>
@@ -100,10 +104,47 @@ export function stateSteps(context: Context, root: string, target: Engine, provi
 }
 
 /** For a POSIX shell in `cwd`, in the order in which they must run. */
-export function nextSteps(context: Context, plan: RootPlan, target: Engine, platforms: Platforms): string[] {
-  const run = (args: string): string => commandIn(context, plan.directory, target, args);
+export function nextSteps(
+  context: Context,
+  plan: RootPlan,
+  target: Engine,
+  platforms: Platforms,
+  cwd: string,
+): string[] {
+  const shell = { recorder: context.recorder, cwd };
+  const run = (args: string): string => commandIn(shell, plan.directory, target, args);
   return [
-    ...stateSteps(context, plan.directory, target, providersLeaving(plan)),
+    ...stateSteps(shell, plan.directory, target, providersLeaving(plan)),
     ...['init', ...lockArguments(context, plan, target, platforms)].map(run),
   ];
+}
+
+/** A root, and its commands for a shell in any directory. */
+export interface RootSteps {
+  root: string;
+  from: (cwd: string) => string[];
+}
+
+const MAX_ROOTS_WITH_STEPS = 10;
+
+export const editsState = (command: string): boolean => command.includes(' state replace-provider ');
+
+/** The lines for all roots. Among many, those that need the same commands share them. */
+export function scriptFor(steps: readonly RootSteps[], cwd: string): string[] {
+  const alike = new Map<string, RootSteps[]>();
+  for (const each of steps) remember(alike, each.from(each.root).join('\n'), () => []).push(each);
+  alike.delete('');
+  const linesOf = ({ from }: RootSteps): string[] => from(cwd).flatMap((command) => command.split('\n'));
+  if ([...alike.values()].flat().length <= MAX_ROOTS_WITH_STEPS) return steps.flatMap(linesOf);
+  return [...alike].flatMap(([commands, group]) => {
+    if (group.length === 1) return linesOf(group[0]!);
+    if (!editsState(commands))
+      return [...linesOf(group[0]!), `# and likewise in ${group.length - 1} more roots`];
+    // A later run cannot give these again, so every root is named.
+    return [
+      `for root in ${group.map(({ root }) => pathWord(root, cwd)).join(' ')}; do (`,
+      ...['CDPATH= cd "$root" || exit', ...commands.split('\n')].map((line) => `  ${line}`),
+      `) done # ${group.length} roots`,
+    ];
+  });
 }

@@ -6,11 +6,13 @@ interface Change {
   after?: unknown;
   after_unknown?: unknown;
   importing?: unknown;
+  /** The address that a `moved` block takes it from. */
+  from?: string;
 }
 
 /** The parts of `show -json` that say what an apply would do. */
 export interface PlanJson {
-  resource_changes?: { address: string; deposed?: string; change: Change }[];
+  resource_changes?: { address: string; previous_address?: string; deposed?: string; change: Change }[];
   output_changes?: Record<string, Change>;
 }
 
@@ -34,16 +36,22 @@ function planned(after: unknown, unknown: unknown): unknown {
 }
 
 function actionOf(change: Change | undefined): string {
-  const actions = [...(change?.importing ? ['import'] : []), ...(change?.actions ?? [])];
+  const actions = [
+    ...(change?.importing ? ['import'] : []),
+    ...(change?.from ? [`move from ${change.from}`] : []),
+    ...(change?.actions ?? []),
+  ];
   return actions.filter((action) => action !== 'no-op').join(' and ') || NO_CHANGE;
 }
 
 function changesIn(plan: PlanJson): Map<string, Change> {
   return new Map([
-    ...(plan.resource_changes ?? []).map(({ address, deposed, change }): [string, Change] => [
-      deposed ? `${address} (deposed ${deposed})` : address,
-      change,
-    ]),
+    ...(plan.resource_changes ?? []).map(
+      ({ address, previous_address: from, deposed, change }): [string, Change] => [
+        deposed ? `${address} (deposed ${deposed})` : address,
+        { ...change, from },
+      ],
+    ),
     ...Object.entries(plan.output_changes ?? {}).map(([name, change]): [string, Change] => [
       `output.${name}`,
       change,

@@ -12,7 +12,7 @@ import { dialectOf } from '../project/module/dialects.js';
 import { chooseEngine } from '../resolve/engine.js';
 import type { Engine } from '../tools/index.js';
 import { orWarn } from '../tools/source-file.js';
-import { stateSteps } from './next-steps.js';
+import { scriptFor, stateSteps } from './next-steps.js';
 import { providersOf } from './root-code.js';
 
 /** The providers that have come back to an engine's host. Without a lock file, the sources are all there is to go by. */
@@ -33,9 +33,19 @@ function providersReturning(
     .map((address) => address.slice(host.length));
 }
 
-function stepsBack(context: Context, root: string, undoneLocks: Map<string, Buffer | undefined>): string[] {
+function stepsBack(
+  context: Context,
+  root: string,
+  undoneLocks: Map<string, Buffer | undefined>,
+  cwd: string,
+): string[] {
   const engine = lockedEngine(context.recorder, root) ?? chooseEngine(context, root, false).engine;
-  return stateSteps(context, root, engine, providersReturning(context, root, engine, undoneLocks));
+  return stateSteps(
+    { ...context, cwd },
+    root,
+    engine,
+    providersReturning(context, root, engine, undoneLocks),
+  );
 }
 
 /** The commands go by the restored files, so a dry run has none. */
@@ -48,12 +58,14 @@ export function stateAfterUndo(
   const context = refreshed(outer);
   const undone = new Map(changes.map(({ path, before }) => [path, before]));
   const roots = command === 'migrate' && !dryRun ? engineRoots : [];
-  const commands = new Map(
-    roots.map((root) => [root, orWarn([], () => stepsBack(context, root, undone)) ?? []]),
-  );
+  const steps = roots.map((root) => ({
+    root,
+    from: (cwd: string) => orWarn([], () => stepsBack(context, root, undone, cwd)) ?? [],
+  }));
+  const commands = new Map(steps.map(({ root, from }) => [root, from(context.cwd)]));
   if (engineRoots.length === 0) return { findings: [], commands };
 
-  const lines = [...commands.values()].flat().flatMap((each) => each.split('\n'));
+  const lines = scriptFor(steps, context.cwd);
   const advice =
     lines.length > 0
       ? `If one was, run this in each workspace, where the backend is initialised, and then \`init\`:\n    ${lines.join('\n    ')}`

@@ -157,6 +157,27 @@ test('a file that is saved while tfx works is not overwritten', async (t) => {
   assert.equal(box.read(LOCK), edited);
 });
 
+test('for many roots, the commands that edit their states are one loop', async (t) => {
+  const box = await migrationSandbox(t);
+  const roots = ['-dash', 'with space', ...'abcdefghij'];
+  for (const root of roots)
+    box.write({ [`${root}/main.tf`]: MAIN, [`${root}/${LOCK}`]: box.lockOf('terraform') });
+  succeeded(await box.migrate(...QUICK, '-r'));
+  const back = succeeded(await box.migrate('terraform', '1.5.7', '-r', '--keep-hashes', '--dry-run'));
+  assert.equal(back.stdout.match(/replace-provider/g).length, 2);
+
+  const { stderr } = succeeded(await box.migrate('--undo'));
+  assert.ok(stderr.split('\n').length < 20, stderr);
+  const before = snapshot(box);
+  const script = `terraform() { test ! -e ${LOCK} && echo "$PWD $5"; }\n${/for root[^]*/.exec(stderr)[0]}`;
+  const expected = ['.', ...roots].flatMap((root) =>
+    ['acme/dns', 'hashicorp/null'].map((name) => `${box.path(root)} registry.terraform.io/${name}`),
+  );
+  const { stdout } = succeeded(await box.run('sh', ['-c', script]));
+  assert.deepEqual(stdout.trimEnd().split('\n').sort(), expected.sort());
+  assert.deepEqual(snapshot(box), before);
+});
+
 test('--undo says what to run on a state that OpenTofu has written', async (t) => {
   const box = await migrationSandbox(t);
   succeeded(await box.migrate(...QUICK));

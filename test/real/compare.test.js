@@ -97,6 +97,21 @@ test(
   },
 );
 
+test(
+  'an object that only the new engine would move to another address is a difference',
+  programs,
+  async (t) => {
+    const box = pinned(t, { 'x.tf': resource('a', '1') });
+    await box.terraform(['apply', '-auto-approve']);
+    const moved = `${resource('b', '1')}moved {\n  from = terraform_data.a\n  to = terraform_data.b\n}\n`;
+    const compare = () => box.tfx(['migrate', 'tofu', '1.9.1', '--compare', '--dry-run']);
+    box.write({ 'x.tofu': moved });
+    failed(await compare(), /terraform_data\.b: no change becomes move from terraform_data\.a\n/);
+    box.write({ 'x.tf': moved });
+    succeeded(await compare());
+  },
+);
+
 test('what cannot be planned without a risk of writing is refused', programs, async (t) => {
   const box = pinned(t, { 'main.tf': resource('x', '1'), 'unit/terragrunt.hcl': '', 'unit/main.tf': '' });
   const codes = async (options) => {

@@ -2,6 +2,7 @@ import { displayPath } from '../../base/reporter.js';
 import { printable } from '../../base/text.js';
 import { migrate } from '../../migrate/migrate.js';
 import type { MigrationResult, ProviderChange, RootResult } from '../../migrate/migrate.js';
+import { editsState } from '../../migrate/next-steps.js';
 import type { Engine } from '../../tools/index.js';
 import type { Spec } from '../../version/spec.js';
 import { groupRows } from './grouped-findings.js';
@@ -20,8 +21,6 @@ interface Request extends MigrationFlags {
   engine: Engine;
   spec?: Spec;
 }
-
-const MAX_ROOTS_WITH_STEPS = 10;
 
 function providerRow({ from, version, action, hashes }: ProviderChange): string[] {
   const note = { moved: 'moved', copied: 'copied', merged: 'merged with its twin', kept: 'left on its host' }[
@@ -43,53 +42,32 @@ function rootTable(roots: RootResult[], engine: Engine, cwd: string): string[] {
   ]);
 }
 
-const editsState = ({ commands }: RootResult): boolean =>
-  commands.some((command) => command.includes(' state replace-provider '));
-
-/** Commands that edit a state differ from root to root, and a later run cannot give them again, so all are shown. */
-function groupedCommands(roots: RootResult[]): string[] {
-  const plain = roots.filter((root) => root.commands.length > 0 && !editsState(root));
-  if (plain.length <= MAX_ROOTS_WITH_STEPS) return roots.flatMap((root) => root.commands);
-  const examples = [...new Set(plain.map(({ commands }) => commands.length))].flatMap((length) => {
-    const [first, ...others] = plain.filter(({ commands }) => commands.length === length);
-    return [
-      ...first!.commands,
-      ...(others.length > 0 ? [`# and likewise in ${others.length} more roots`] : []),
-    ];
-  });
-  return [...roots.filter(editsState).flatMap((root) => root.commands), ...examples];
-}
-
-function stepLines(roots: RootResult[], dryRun: boolean): string[] {
-  const commands = groupedCommands(roots);
-  if (commands.length === 0) return [];
-  const notes = roots.some(editsState)
+function stepLines(script: string[], dryRun: boolean): string[] {
+  if (script.length === 0) return [];
+  const notes = script.some(editsState)
     ? [
         ...(dryRun ? ['Afterwards:'] : []),
         'The state still names the old registry. Where the backend is initialised, run these in order,',
         'and before `init`, repeat the `state` part in each workspace:',
       ]
     : [dryRun ? 'Afterwards, run:' : 'Next, run:'];
-  return [
-    ...notes,
-    ...commands.flatMap((command) => command.split('\n')).map((line) => `  ${printable(line)}`),
-  ];
+  return [...notes, ...script.map((line) => `  ${printable(line)}`)];
 }
 
 function describeMigration(
-  { ok, changed, roots, edits }: MigrationResult,
+  { ok, changed, roots, edits, script }: MigrationResult,
   request: Request,
   cwd: string,
 ): string[][] {
   const { engine, recursive, dryRun = false, lockOnly } = request;
-  if (recursive) return [stepLines(roots, dryRun), rootTable(roots, engine, cwd)];
+  if (recursive) return [stepLines(script, dryRun), rootTable(roots, engine, cwd)];
   if (!ok) return [];
   const { version, providers } = roots[0]!;
   const target = lockOnly ? engine.title : `${engine.title} ${version}`;
   if (!changed) return [[`Nothing to change for ${target}.`]];
   const files = printable(edits.map(({ path }) => displayPath(path, cwd)).join(', '));
   const headline = `${dryRun ? 'Would migrate' : 'Migrated'} to ${target}: ${files}`;
-  return [[headline, ...table(providers.map(providerRow))], stepLines(roots, dryRun)];
+  return [[headline, ...table(providers.map(providerRow))], stepLines(script, dryRun)];
 }
 
 /** Migrates the working directory and reports on it. Returns the exit status. */
