@@ -86,6 +86,12 @@ function lacksDeclarations(files: ParsedFile[]): boolean {
   return used.some(({ name }) => /^(var|local)\./.test(name) && !declared.has(name.split('.', 2).join('.')));
 }
 
+/** Such as the `moved` blocks that a release ships for its users to copy. */
+function onlyMoves(files: ParsedFile[]): boolean {
+  const has = (type: string): boolean => files.some(({ body }) => body.blocks(type).length > 0);
+  return has('moved') && !['terraform', 'provider', 'resource', 'data', 'module'].some(has);
+}
+
 /**
  * Whether a directory is never run as it stands: units include its Terragrunt file or add to its module, or its
  * files are there to be linked or copied into roots.
@@ -97,7 +103,8 @@ export async function isFragment(context: Context, directory: string): Promise<b
     const units = all.flatMap((root) => readTerragruntUnit(recorder, root) ?? stackUnits(recorder, root));
     return new Set(units.flatMap((unit) => partsOf(recorder, unit)));
   });
-  return parts.has(directory) || lacksDeclarations(filesUnlessRun(recorder, directory) ?? []);
+  const files = filesUnlessRun(recorder, directory) ?? [];
+  return parts.has(directory) || lacksDeclarations(files) || onlyMoves(files);
 }
 
 /** Whether a module is written for others to call: it takes inputs, and has nothing that only a root has. */

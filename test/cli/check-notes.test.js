@@ -233,6 +233,7 @@ test('files that are only a part of some root get no advice of their own', async
     'live/named/terragrunt.hcl': sourced('../../renamed') + generates('file("../../snippets/a.tf")'),
     'snippets/a.tf': needs('~> 3.0').replace('null =', 'other ='),
     'source/main.tf': '',
+    'moves/v2.tf': 'moved {\n  from = a.b\n  to = a.c\n}\n',
     'renamed/main.tf': 'resource "other_thing" "a" {}\n',
     'renamed/.terraform.lock.hcl': lockFile('terraform'),
     'live/unseen/terragrunt.hcl': generates('run_cmd("./providers")'),
