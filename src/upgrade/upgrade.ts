@@ -70,7 +70,7 @@ export async function upgrade(outer: Context, options: UpgradeOptions): Promise<
   const pins = await Promise.all(pinned.map((each) => planPinMove(context, each, options)));
   const moving = pins.filter(({ version, target }) => target !== version);
   const search = moving.length > 0 ? await statedVersions(context, options.directory) : undefined;
-  const stated = planStatedMoves(context, search?.versions ?? [], moving, roots);
+  const stated = search ? planStatedMoves(context, search, moving, roots) : [];
   findings.push(...(search?.unreadable ?? []).map((it) => warning('stated-unreadable', it.message, it)));
 
   const moves = pins.flatMap((plan) => plan.moves);

@@ -304,3 +304,29 @@ test('--fix leaves alone a file that Terramate generates', async (t) => {
   succeeded(await box.upgrade('1.9', '--fix', '--force'));
   assert.deepEqual([box.read(PIN), box.read('terraform.tf')], ['1.9.8\n', generated]);
 });
+
+test('the old number is listed wherever it stays, also where tfx cannot tell what it is for', async (t) => {
+  const files = {
+    'main.tf': '',
+    '.opentofu-version': '1.7.3\n',
+    Makefile: 'TF_VERSION = 1.7.3\nTG_VERSION = 1.7.30 # not 1.7.3\nHOST = 10.1.7.3\n',
+    'compose.yml': 'services:\n  a:\n    image: opentofu/opentofu:${V:-1.7.3}\n',
+    Dockerfile: 'RUN curl -O https://example.com/v1.7.3/tofu_1.7.3_linux_amd64.zip\n',
+    'atlantis.yaml': 'projects:\n- {dir: gone, terraform_distribution: opentofu, terraform_version: 1.7.3}\n',
+    'own/main.tf': '',
+    'own/.opentofu-version': '1.7.3\n',
+    'own/Makefile': 'V = 1.7.3\n',
+  };
+  const box = await upgradeSandbox(t, files);
+  const { stated, files: changed } = await box.json(['upgrade', 'tofu', '1.9.1']);
+  assert.deepEqual(changed, [box.path('.opentofu-version')]);
+  assert.deepEqual(
+    stated.map(({ file, line, to }) => [file, line, to]),
+    [
+      [box.path('atlantis.yaml'), 2, null],
+      [box.path('Dockerfile'), 1, null],
+      [box.path('Makefile'), 1, null],
+      [box.path('compose.yml'), 3, null],
+    ],
+  );
+});

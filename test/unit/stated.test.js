@@ -165,6 +165,14 @@ ARG TFLINT_SHA256=abab
     'TERRAFORM_VERSION ?= 1.5.7\nifdef OLD\nTG_VERSION := 0.50.0\nelse\nTG_VERSION := 0.67.16\nendif\nold:\n\tTOFU_VERSION=1.6.2 ./run\n',
     '1 terraform 1.5.7 live/a',
   ],
+  'Makefile.common': [
+    'TF_VERSION:=1.5.7# as in CI\nifndef CI\n\tTG_VERSION = 0.67.16\nendif\nV = 1.9.1\nIMAGE ?= ghcr.io/opentofu/opentofu:$(V)\nall:\nifdef A\n\tATMOS_VERSION=1.88.0\nendif\n',
+    '1 terraform 1.5.7',
+    '3 terragrunt 0.67.16',
+    '5 tofu 1.9.1',
+  ],
+  '.envrc': ['export TF_VERSION=1.5.7\n', '1 terraform 1.5.7'],
+  Dockerfile_ci: ['FROM hashicorp/terraform:1.5.7\n', '1 terraform 1.5.7'],
   'examples/image/Dockerfile': ['FROM hashicorp/terraform:1.4.6\n', '1 terraform 1.4.6 examples/image'],
 };
 

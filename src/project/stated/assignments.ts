@@ -7,7 +7,7 @@ const blank = (text: string): string => ' '.repeat(text.length);
 
 /** The lines without comments, each joined to the next where it ends in a backslash. Offsets stay as they were. */
 function linesOf(source: string): Text[] {
-  const joined = source.replace(/(?<=^|[ \t])#.*/gm, blank).replace(/\\[ \t]*[\r\n]\s*/g, blank);
+  const joined = source.replace(/(?<=^|[ \t\d"'])#.*/gm, blank).replace(/\\[ \t]*[\r\n]\s*/g, blank);
   return Array.from(joined.matchAll(/.+/g), (line) => ({ text: line[0], start: line.index }));
 }
 
@@ -15,8 +15,15 @@ function unquoted(value: Text): Text {
   return /^(["']).*\1$/.test(value.text) ? slice(value, 1, -1) : value;
 }
 
-/** Those variables that are named for a tool's version. */
-function namedVersions(source: string, assigned: [string, Text][], variables: Variables): Statement[] {
+/** The images' versions, and those of the other variables that are named for a tool's version. */
+function namedVersions(
+  source: string,
+  assigned: [string, Text][],
+  variables: Variables,
+  images: Statement[],
+): Statement[] {
+  // The image that a variable goes into says more about its tool than its name does.
+  const taken = new Set(images.map(({ start }) => start));
   const checksummed = new Set(
     assigned
       .map(([name]) => /^([a-z]+)_(?:\w*_)?(?:sha\d*(?:sum)?|checksum)(?:_|$)/i.exec(name)?.[1])
@@ -26,27 +33,33 @@ function namedVersions(source: string, assigned: [string, Text][], variables: Va
   const mentionsTensorFlow = /tensorflow/i.test(source);
   const isOtherSoftware = (name: string, version: string): boolean =>
     /^t[a-z][_-]?v/i.test(name) && (/^\D*[2-9]/.test(version) || (mentionsTensorFlow && /^tf/i.test(name)));
-  return assigned.flatMap(([name, value]) =>
+  const named = assigned.flatMap(([name, value]) =>
     versionIn(value, toolOfVariable(name), variables)
-      .filter(({ text }) => !isOtherSoftware(name, text))
+      .filter(({ text, start }) => !taken.has(start) && !isOtherSoftware(name, text))
       .map((statement) => ({ ...statement, digested: checksummed.has(statement.tool) })),
   );
+  return [...images, ...named];
 }
 
-const ASSIGNMENT = /^( *(?:(?:export|override)[ \t]+)*([\w-]+)[ \t]*(?:\?|:{1,3})?=[ \t]*)\S/;
+const ASSIGNMENT = /^([ \t]*(?:(?:export|override)[ \t]+)*([\w-]+)[ \t]*(?:\?|:{1,3})?=[ \t]*)\S/;
 
-/** A line of a recipe starts with a tab, and sets nothing for the Makefile. */
 export function variableVersions(source: string): Statement[] {
   const values = new Map<string, Text[]>();
+  let isInRule = false;
   for (const line of linesOf(source)) {
+    // There a tab starts a line of the recipe, which sets nothing for the Makefile.
+    if (isInRule && line.text.startsWith('\t')) continue;
     const [, head, name] = ASSIGNMENT.exec(line.text) ?? [];
+    isInRule = !head && (isInRule || line.text.includes(':'));
     if (head && name)
       remember(values, name, () => []).push(unquoted(slice(line, head.length, line.text.trimEnd().length)));
   }
   // Which of several values counts may hang on a condition.
   const settled = new Map([...values].filter(([, all]) => all.every(({ text }) => text === all[0]!.text)));
   const assigned = [...settled].flatMap(([name, all]) => all.map((value): [string, Text] => [name, value]));
-  return namedVersions(source, assigned, (name) => settled.get(name)?.[0]);
+  const variables: Variables = (name) => settled.get(name)?.[0];
+  const images = assigned.flatMap(([, value]) => versionInImage(value, variables));
+  return namedVersions(source, assigned, variables, images);
 }
 
 function assignmentsIn(words: Text[]): [string, Text][] {
@@ -83,7 +96,5 @@ export function dockerfileVersions(source: string): Statement[] {
       images.push(...versionInImage(from && unquoted(slice(from, '--from='.length)), variables));
     }
   }
-  // The image that a variable goes into says more about its tool than its name does.
-  const taken = new Set(images.map(({ start }) => start));
-  return [...images, ...namedVersions(source, assigned, variables).filter(({ start }) => !taken.has(start))];
+  return namedVersions(source, assigned, variables, images);
 }

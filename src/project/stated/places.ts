@@ -35,6 +35,6 @@ export const PLACES: readonly StatingPlace[] = [
     mentions: /installer@|\/(terraform|opentofu):/i,
     read: pipeline,
   },
-  { path: /[/.](docker|container)file([.-](?!md$|.*dockerignore$)[^/]+)?$/i, read: dockerfileVersions },
-  { path: /(\/(GNUm|[Mm])akefile|\.mk|\.env|\/\.env\.[^/]+)$/, read: variableVersions },
+  { path: /[/.](docker|container)file([._-](?!md$|.*dockerignore$)[^/]+)?$/i, read: dockerfileVersions },
+  { path: /(\/((GNUm|[Mm])akefile|\.env)(\.(?!md$)[^/]+)?|\.mk|\.env|\/\.envrc)$/, read: variableVersions },
 ];

@@ -18,12 +18,14 @@ import type { StatingPlace } from './places.js';
 import { admits, statedVersionsOf } from './version.js';
 import type { StatedVersion, StatingFile } from './version.js';
 
-export { admits, covers } from './version.js';
+export { admits, mentionsOf } from './version.js';
 export type { StatedVersion } from './version.js';
 
 export interface Stated {
   top: string;
   versions: StatedVersion[];
+  /** All that were read, whether or not they state one. */
+  files: StatingFile[];
   /** Files that may state a version, and that tfx must leave alone. `home` is what one would cover. */
   unreadable: (Place & { message: string; home: string })[];
   /** The same versions, under each directory that they name. */
@@ -79,7 +81,7 @@ async function search(context: Context, top: string): Promise<Stated> {
       if (!source || place.mentions?.test(source.replaceAll('\0', '')) === false) return;
       textOf(bytes, path);
       const file = recorder.realpath(path)!;
-      const { statements } = remember(byRealPath, file, () => ({ file, source, statements: [] }));
+      const { statements } = remember(byRealPath, file, () => ({ file, source, home, statements: [] }));
       const byDefault = [relative(top, home)];
       for (const found of await place.read(source))
         statements.push({ ...found, directories: found.directories ?? byDefault });
@@ -125,12 +127,13 @@ async function search(context: Context, top: string): Promise<Stated> {
     const { file = top, message } = findingFrom(error);
     unreadable.push({ file, home: top, message });
   }
-  const versions = [...byRealPath.values()].flatMap((file) => statedVersionsOf(file, top));
+  const files = [...byRealPath.values()];
+  const versions = files.flatMap((file) => statedVersionsOf(file, top));
   const byDirectory = new Map<string, StatedVersion[]>();
   for (const version of versions) {
     for (const directory of version.directories) remember(byDirectory, directory, () => []).push(version);
   }
-  return { top, versions, unreadable, byDirectory };
+  return { top, versions, files, unreadable, byDirectory };
 }
 
 const aparts = new Cache<Context>();

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import meetsNpmRange from 'semver/functions/satisfies.js';
 import { remember } from '../../base/cache.js';
-import { directoriesUpFrom } from '../../base/directories.js';
 import { lineFinder } from '../../base/text.js';
 import type { Tool } from '../../tools/index.js';
 import { parseConstraint, satisfies } from '../../version/constraint.js';
@@ -31,6 +30,8 @@ export interface StatedVersion {
 export interface StatingFile {
   file: string;
   source: string;
+  /** What a version in it covers when it names no directory. */
+  home: string;
   statements: (Statement & { directories: string[] })[];
 }
 
@@ -62,8 +63,22 @@ export function statedVersionsOf({ file, source, statements }: StatingFile, top:
   return versions.sort((a, b) => a.start - b.start);
 }
 
-export function covers({ directories, shallow }: StatedVersion, root: string): boolean {
-  return (shallow ? [root] : directoriesUpFrom(root)).some((each) => directories.includes(each));
+const COMMENT = /(?<=^|\s)(#|\/\/).*/gm;
+
+/** Each place outside a comment where a file has the numbers of `version`, whatever they stand for there. */
+export function mentionsOf(
+  { file, source, home }: StatingFile,
+  tool: Tool,
+  version: string,
+): StatedVersion[] {
+  if (!source.includes(version)) return [];
+  const lineAt = lineFinder(source);
+  const numbers = new RegExp(`(?<!\\d\\.?)${version.replace(/[.+]/g, '\\$&')}(?!\\.?\\d)`, 'g');
+  const found = source.replace(COMMENT, (comment) => ' '.repeat(comment.length)).matchAll(numbers);
+  return Array.from(found, ({ index: start }) => ({
+    ...{ tool, version, exact: true, directories: [home], shallow: false, editable: false },
+    ...{ file, line: lineAt(start), start, end: start + version.length },
+  }));
 }
 
 /** Actions read a range as npm does, and other systems as Terraform does, so either reading will do. */
