@@ -9,12 +9,17 @@ export interface Members {
   has?: (name: string) => boolean;
 }
 
+/** What a function gives where it is certain to be an error, which `try` and `can` catch. */
+export const FAILS = Symbol('fails');
+
 /** What an expression may refer to. Whatever is undefined cannot be determined. */
 export interface Scope {
   local?(name: string, depth?: number): Value | undefined;
   /** Any name but `local`. */
   variable?(name: string): Value | undefined;
-  call?(name: string, args: Value[], depth: number): Value | undefined;
+  call?(name: string, args: Value[], depth: number): Value | typeof FAILS | undefined;
+  /** Hears of each part that is certain to be an error. What tfx cannot work out need not be one. */
+  onError?(): void;
   /** Stands in for the condition of each conditional. */
   branch?(): boolean;
 }
@@ -83,6 +88,31 @@ function allKnown<From, To>(items: From[], convert: (item: From) => To | undefin
   return results.includes(undefined) ? undefined : (results as To[]);
 }
 
+function attempt(expression: Expression, scope: Scope, depth: number): Value | typeof FAILS | undefined {
+  let hasFailed = false;
+  const value = evaluate(expression, { ...scope, onError: () => (hasFailed = true) }, depth);
+  return hasFailed ? FAILS : value;
+}
+
+function call(
+  name: string,
+  args: Expression[],
+  scope: Scope,
+  depth: number,
+): Value | typeof FAILS | undefined {
+  if (name !== 'try' && name !== 'can') {
+    const values = allKnown(args, (arg) => evaluate(arg, scope, depth));
+    return values && scope.call?.(name, values, depth);
+  }
+  // The engines allow no function where they read a constraint.
+  if (!scope.call) return undefined;
+  for (const arg of args) {
+    const value = attempt(arg, scope, depth);
+    if (value !== FAILS) return name === 'try' ? value : asText(value) === undefined ? undefined : true;
+  }
+  return name === 'can' ? false : FAILS;
+}
+
 /** The value of a constant expression, or undefined where it cannot be determined. */
 export function evaluate(expression: Expression, scope: Scope = {}, depth = 0): Value | undefined {
   if (depth > MAX_DEPTH) return undefined;
@@ -112,13 +142,14 @@ export function evaluate(expression: Expression, scope: Scope = {}, depth = 0): 
       if (key === undefined) return undefined;
       if (collection.kind === 'variable' && collection.name === 'local') return scope.local?.(key, depth + 1);
       const parent = valueOf(collection);
+      if (asMembers(parent)?.has?.(key) === false) scope.onError?.();
       return Array.isArray(parent) ? parent[asNumber(key) ?? -1] : asMembers(parent)?.get(key, depth + 1);
     }
     case 'call': {
-      const { name } = expression;
-      // What tfx cannot work out need not be an error, so only the first choice of `try` is certain.
-      const args = allKnown(name === 'try' ? expression.args.slice(0, 1) : expression.args, valueOf);
-      return args && scope.call?.(name, args, depth + 1);
+      const value = call(expression.name, expression.args, scope, depth + 1);
+      if (value !== FAILS) return value;
+      scope.onError?.();
+      return undefined;
     }
     case 'operation': {
       const { operator, operands } = expression;
@@ -126,7 +157,10 @@ export function evaluate(expression: Expression, scope: Scope = {}, depth = 0): 
         const condition = scope.branch?.() ?? asBoolean(valueOf(operands[0]!));
         return condition === undefined ? undefined : valueOf(operands[condition ? 1 : 2]!);
       }
-      const values = allKnown(operands, valueOf);
+      // Whether an error beside `&&` or `||` counts depends on the release.
+      const values = allKnown(operands, (each) =>
+        evaluate(each, { ...scope, onError: undefined }, depth + 1),
+      );
       return values && operate(operator, values);
     }
     default:

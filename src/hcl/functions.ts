@@ -1,14 +1,15 @@
 // The language's functions that versions and paths are usually made with.
 import { posix } from 'node:path';
-import { asMembers, asText, joinText } from './evaluate.js';
-import type { Members, Value } from './evaluate.js';
+import { asMembers, asText, joinText, MAX_TEXT_LENGTH } from './evaluate.js';
+import type { FAILS, Members, Value } from './evaluate.js';
 
-export type HclFunction = (args: Value[], depth: number) => Value | undefined;
+type Result = Value | typeof FAILS | undefined;
+export type HclFunction = (args: Value[], depth: number) => Result;
 
 const MAX_LAYERS = 256;
 
 /** For a function that takes at least `count` arguments, all of them text. */
-export function onText(count: number, apply: (...texts: string[]) => Value | undefined): HclFunction {
+export function onText(count: number, apply: (...texts: string[]) => Result): HclFunction {
   return (args) => {
     const texts = args.flatMap((arg) => asText(arg) ?? []);
     return texts.length === args.length && args.length >= count ? apply(...texts) : undefined;
@@ -74,12 +75,43 @@ function jsondecode(text: string): Value | undefined {
   }
 }
 
+function jsonencode([whole]: Value[]): string | undefined {
+  let room = MAX_TEXT_LENGTH;
+  try {
+    return JSON.stringify(whole, (key, value: Value | undefined) => {
+      room -= key.length + (asText(value)?.length ?? 0) + 1;
+      if (value instanceof Map && room > 0)
+        return Object.fromEntries([...value].sort(([a], [b]) => (a < b ? -1 : 1))) as object;
+      if (value === undefined || asMembers(value) || room <= 0) throw new RangeError();
+      return value;
+    }).replace(/[<>&]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Only with ASCII, and counted from the start. */
+function substr([text, offset, length]: Value[]): string | undefined {
+  const isPlain = typeof text === 'string' && /^[ -~]*$/.test(text);
+  if (!isPlain || typeof offset !== 'number' || typeof length !== 'number' || offset < 0) return undefined;
+  return text.slice(offset, length < 0 ? undefined : offset + length);
+}
+
 export const PURE_FUNCTIONS: Record<string, HclFunction> = {
-  try: ([first]) => first,
   coalesce: (args) => args.find((arg) => arg !== null && arg !== ''),
   lookup,
   merge,
   jsondecode: onText(1, jsondecode),
+  jsonencode,
+  slice: ([list, from, to]) =>
+    Array.isArray(list) && typeof from === 'number' && typeof to === 'number'
+      ? list.slice(from, to)
+      : undefined,
+  contains: ([list, item]) =>
+    Array.isArray(list) && asText(item) !== undefined ? list.includes(item!) : undefined,
+  substr,
+  startswith: onText(2, (text, prefix) => text.startsWith(prefix)),
+  endswith: onText(2, (text, suffix) => text.endsWith(suffix)),
   length: ([list]) => (Array.isArray(list) ? list.length : undefined),
   reverse: ([list]) => (Array.isArray(list) ? list.toReversed() : undefined),
   element: ([list, index]) =>

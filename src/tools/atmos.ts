@@ -1,6 +1,4 @@
-import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
-import type * as Yaml from 'yaml';
 import { TfxError } from '../errors.js';
 import { directoriesUpFrom, isRepositoryTop } from '../base/directories.js';
 import type { Recorder } from '../base/recorder.js';
@@ -10,19 +8,9 @@ import type { OwnConstraint } from './own-constraint.js';
 import { onGitHub } from './tool.js';
 import type { Tool } from './tool.js';
 import { constraintFromText } from './written-constraint.js';
+import { loadYaml } from './yaml.js';
 
 const CONFIG_FILES = ['atmos.yaml', 'atmos.yml'];
-
-/** The resolver cannot await an import, and no other tool's shim should pay for this one. */
-function loadYaml(): typeof Yaml {
-  try {
-    // eslint-disable-next-line @typescript-eslint/no-require-imports
-    return require('yaml') as typeof Yaml;
-  } catch {
-    // Only the bundles have `require`.
-    return createRequire(import.meta.filename)('yaml') as typeof Yaml;
-  }
-}
 
 /** The files that Atmos merges, the strongest first. */
 function configFiles(recorder: Recorder, directory: string): string[] {

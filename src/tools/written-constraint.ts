@@ -25,7 +25,7 @@ export interface Requirement {
   downloaded: boolean;
   /** Terragrunt writes the file that holds it, so it is not to be edited. */
   generated?: boolean;
-  /** The newest releases ignore it, though it is still what its author means. */
+  /** A version that meets it comes first, though `accepts` passes others too. */
   isIntended?: boolean;
   /** Absent where the requirement is not a constraint. */
   written?: ConstraintValue;

@@ -19,6 +19,7 @@ const FILES = {
   'shared.hcl': 'locals {\n  engine = "1.5.7"\n  unknown = run_cmd("x")\n}\n',
   'engine.txt': '1.5.7\r\n',
   'engine.json': '{ "terraform": "1.5.7" }',
+  'engine.yaml': 'terraform: 1.5.7\nnumber: 1.10\n',
   'modules/app/main.tf': requires('~> 1.5.0'),
 };
 
@@ -53,6 +54,12 @@ test('a value that can be worked out counts, and gets no remark', async (t) => {
     reverse: source(`"../../modules/\${reverse(${PATH})[0]}"`),
     found: source('"${find_in_parent_folders("modules")}//app"'),
     exposed: include('root') + source('"${include.root.locals.modules}//app"'),
+    yaml: constraint('yamldecode(file("../../engine.yaml")).terraform'),
+    fallback: constraint(`try(${SHARED}.absent, file("absent"), "1.5.7")`),
+    borrowed: 'generate = read_terragrunt_config("../../generates.hcl").generate\n',
+    encoded: generate('${jsonencode({ terraform = { required_version = "~> 1.5.0" } })}\n', {
+      path: 'v.tf.json',
+    }),
     constant: source('true ? "../../modules/app" : "../../modules/other"'),
     included: 'include {\n  path = "../../generates.hcl"\n}\n',
     loop: generate(`%{ for a in run_cmd("x") }\nprovider "a" {}\n%{ endfor }\n${requires('1.5.7')}`),
@@ -68,6 +75,8 @@ test('a value that is hidden by an unknown one is never guessed', async (t) => {
     locals: constraint(`merge({ unknown = "1.5.7" }, ${SHARED}).unknown`),
     lookup: constraint(`lookup(${SHARED}, "unknown", "1.5.7")`),
     json: constraint('jsondecode("{").terraform'),
+    number: constraint('yamldecode(file("../../engine.yaml")).number'),
+    tried: constraint(`try(${SHARED}.unknown, "1.5.7")`),
   };
   assert.deepEqual(await checkUnits(t, units), {
     ...each(units, 'terraform 1.9.8 constraint-unknown:1'),
@@ -105,4 +114,17 @@ test('ci sets up Terragrunt for a stack that is not generated yet, with -r or wi
     assert.match(stdout + stderr, /terraform\W+1\.5\.7/i);
     assert.match(stdout + stderr, /terragrunt\W+0\.67\.16/i);
   }
+});
+
+test("a stack's unit falls back on its default for a value that it is not given", async (t) => {
+  const files = {
+    ...FILES,
+    'live/terragrunt.stack.hcl': component('unit', '../units/app', 'app', 'values = { other = 1 }\n'),
+    'units/app/terragrunt.hcl': constraint('try(values.engine, "1.5.7")'),
+    'generated/terragrunt.hcl': constraint('try(values.engine, "1.5.7")'),
+    'generated/terragrunt.values.hcl': 'other = 1\n',
+  };
+  const box = project(t, { files, installed: INSTALLED });
+  for (const cwd of ['live', 'generated'])
+    assert.equal((await box.json(['which'], { cwd })).version, '1.5.7');
 });

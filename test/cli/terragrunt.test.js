@@ -70,6 +70,19 @@ test('the constraints of an included file count from its directory down to the u
   assert.equal(await runs('terragrunt', 'live'), 'terragrunt 1.0.6 plan\n');
 });
 
+test('a run from above every shared file prefers the Terragrunt that its units ask for', async (t) => {
+  const asks = (constraint) => `terragrunt_version_constraint = "${constraint}"\n`;
+  const box = estate(t, { 'live/root.hcl': asks('>= 0.80'), 'live/b/README.md': '' });
+  succeeded(await box.tfx(['setup']));
+  const runs = async () => succeeded(await box.shim('terragrunt', ['plan'])).stdout.split(' ')[1];
+  box.write({ 'live/a/terragrunt.hcl': include('root') });
+  assert.deepEqual([await runs(), await runs()], ['1.0.6', '1.0.6']);
+  box.write({ 'live/b/terragrunt.hcl': asks('~> 0.80.0') });
+  assert.equal(await runs(), '0.80.4');
+  box.write({ 'live/root.hcl': asks('>= 1.0') });
+  assert.equal(await runs(), '1.0.6');
+});
+
 test('a stack is a root that needs Terragrunt, and so are its generated units, which git ignores', async (t) => {
   const unit = { 'terragrunt.hcl': '', 'main.tf': requires('~> 1.5.0') };
   const unitIn = (directory) =>

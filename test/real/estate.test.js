@@ -138,6 +138,20 @@ describe('an estate under the real Terragrunt', needs(TERRAGRUNT), () => {
       ...['element(["a", "b"], 3)', 'lookup({ a = "b" }, "c", "d")', 'jsondecode("{\\"a\\": [1]}").a[0]'],
       'merge({ where = "a" }, read_terragrunt_config(find_in_parent_folders("live.hcl")).locals, {}).where',
       'abspath("${get_terragrunt_dir()}/../")',
+      ...[
+        'try({ a = 1 }.b, file("absent"), "c")',
+        'can({ a = 1 }.a)',
+        'can(find_in_parent_folders("absent"))',
+      ],
+      ...['try(read_terragrunt_config("absent.hcl").a, "b")', 'jsonencode({ b = ["<&"], a = { c = null } })'],
+      ...[
+        'slice(["a", "b", "c"], 1, 2)[0]',
+        'contains(["a"], "a")',
+        'contains(["1"], 1)',
+        'substr("abc", 1, 1)',
+      ],
+      ...['substr("abc", 1, -1)', 'startswith("ab", "a")', 'endswith("ab", "a")'],
+      ...['1.5.7', '~> 1.5', 'tofu', "'1.10'"].map((text) => `yamldecode("a: ${text}").a`),
     ];
     const inputs = (prefix, argument) =>
       `inputs = {\n${expressions(argument)

@@ -5,7 +5,7 @@ import type { Note } from '../../errors.js';
 import { Cache } from '../../base/cache.js';
 import { directoriesUpFrom, isRepositoryTop } from '../../base/directories.js';
 import type { Recorder } from '../../base/recorder.js';
-import { orWarn } from '../source-file.js';
+import { orWarn, repositoryOf } from '../source-file.js';
 import type { EngineName } from '../tool.js';
 import type { Requirement, Requirements } from '../written-constraint.js';
 import { firstFile, ROOT_FILE, subdirectories } from './layout.js';
@@ -15,19 +15,27 @@ import { readStack, stackUnits } from './stack.js';
 import { filesWithSettings, readTerragruntUnit } from './unit.js';
 import type { TerragruntUnit } from './unit.js';
 
-/** The first unit below `top` that includes one of `paths`. */
-function firstUnitIncluding(recorder: Recorder, top: string, paths: string[]): TerragruntUnit | undefined {
-  const pending = subdirectories(top).reverse();
-  for (let directory; (directory = pending.pop());) {
-    const unit = readTerragruntUnit(recorder, directory);
-    const found = (unit ? [unit] : stackUnits(recorder, directory)).find(({ files }) =>
-      files.some(({ path }) => paths.includes(path)),
-    );
-    if (found) return found;
-    for (const child of subdirectories(directory).reverse()) pending.push(child);
+/** A memo that rested on more directories would be slower than none. */
+const MAX_RECORDED_DIRECTORIES = 200;
+/** How many units are asked which Terragrunt they want, and how far the search for them goes. */
+const SAMPLE = { units: 16, directories: 2000 };
+
+/** The units below `top`, those of stacks among them, in byte order. */
+function* unitsBelow(recorder: Recorder, top: string, maxDirectories = Infinity): Generator<TerragruntUnit> {
+  const pending = [top];
+  for (let count = 0, directory; count < maxDirectories && (directory = pending.pop()); count++) {
+    const here = directory;
+    if (count < MAX_RECORDED_DIRECTORIES) orWarn([], () => recorder.list(here));
+    else recorder.markUnrepeatable();
+    if (here !== top) yield* [readTerragruntUnit(recorder, here) ?? stackUnits(recorder, here)].flat();
+    for (const child of subdirectories(here).reverse()) pending.push(child);
   }
-  // No memo can tell that there is still none.
-  recorder.markUnrepeatable();
+}
+
+function firstUnitIncluding(recorder: Recorder, top: string, paths: string[]): TerragruntUnit | undefined {
+  for (const unit of unitsBelow(recorder, top)) {
+    if (unit.files.some(({ path }) => paths.includes(path))) return unit;
+  }
   return undefined;
 }
 
@@ -83,9 +91,28 @@ export function terragruntSettings(recorder: Recorder, directory: string): Setti
   return isPlainModule ? undefined : settingsOfRun(recorder, directory);
 }
 
+/** A run may leave some units out, so what they ask is preferred, and refuses nothing. */
+function wishesBelow(recorder: Recorder, directory: string): Requirement[] {
+  const units: TerragruntUnit[] = [];
+  for (const unit of unitsBelow(recorder, directory, SAMPLE.directories)) {
+    if (units.push(unit) === SAMPLE.units) break;
+  }
+  return stackSettings(units).terragruntRequirements.map((each) => ({
+    ...each,
+    isIntended: true,
+    accepts: () => true,
+  }));
+}
+
 export function terragruntRequirements(recorder: Recorder, directory: string): Requirements {
-  const settings = settingsOfRun(recorder, directory);
-  return { requirements: settings?.terragruntRequirements ?? [], warnings: settings?.warnings ?? [] };
+  const { terragruntRequirements: requirements = [], warnings = [] } =
+    settingsOfRun(recorder, directory) ?? {};
+  const asksUnits =
+    requirements.length === 0 &&
+    !readTerragruntUnit(recorder, directory) &&
+    !readStack(recorder, directory) &&
+    repositoryOf(recorder, directory);
+  return { requirements: asksUnits ? wishesBelow(recorder, directory) : requirements, warnings };
 }
 
 export function usesTerragrunt(recorder: Recorder, directory: string): boolean {

@@ -8,6 +8,7 @@ import {
   asMembers,
   asText,
   evaluate,
+  FAILS,
   MAX_TEXT_LENGTH,
   membersFrom,
   scopeWithLocals,
@@ -16,10 +17,12 @@ import type { Members, Scope, Value } from '../../hcl/evaluate.js';
 import { parseTemplate } from '../../hcl/expression.js';
 import { onText, PURE_FUNCTIONS } from '../../hcl/functions.js';
 import type { HclFunction } from '../../hcl/functions.js';
+import { attributeOf } from '../../hcl/syntax.js';
 import type { Attribute } from '../../hcl/syntax.js';
 import { parseConstraint } from '../../version/constraint.js';
 import { orWarn, readSource, repositoryOf } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
+import { yamldecode } from '../yaml.js';
 import { firstFile, isOutsideEstate, UNIT_FILES, VALUES_FILE } from './layout.js';
 
 export interface Include {
@@ -41,6 +44,12 @@ export interface EvaluationOptions {
   /** Whatever may be secret counts as unknown. */
   avoidsSecrets?: boolean;
   branch?: Scope['branch'];
+}
+
+/** A file that is read as an object, or the `generate` blocks of one. */
+export interface Configuration extends Members {
+  file: SourceFile;
+  scope: Scope;
 }
 
 const CODE_FILE = /\.(tf|tofu|hcl|tftpl|tpl|tmpl)$/;
@@ -71,7 +80,7 @@ function pathFunctions(recorder: Recorder, unit: UnitPlace, file: SourceFile): R
   };
   const absolute = (path?: string): string | undefined => path && withSlashes(path);
   return {
-    find_in_parent_folders: onText(0, (name, fallback) => absolute(findAbove(name)) ?? fallback),
+    find_in_parent_folders: onText(0, (name, fallback) => absolute(findAbove(name)) ?? fallback ?? FAILS),
     get_terragrunt_dir: () => absolute(directory),
     get_parent_terragrunt_dir: onText(0, (name) => absolute(parent(name))),
     path_relative_to_include: onText(0, (name) => pathBetween(parent(name), directory)),
@@ -92,7 +101,7 @@ export class Evaluation {
   /** The project's code files that it has read as text. */
   readonly quotedFiles = new Set<string>();
   private readonly scopes = new Map<string, Scope>();
-  private readonly configurations = new Map<string, Members | undefined>();
+  private readonly configurations = new Map<string, Configuration | undefined>();
 
   constructor(
     private readonly recorder: Recorder,
@@ -130,7 +139,10 @@ export class Evaluation {
         return value ?? fallback;
       }),
       fileexists: onText(1, (path) => recorder.kind(beside(path)) === 'file'),
-      file: onText(1, (path) => this.fileText(beside(path))),
+      file: onText(1, (path) =>
+        recorder.kind(beside(path)) === 'absent' ? FAILS : this.fileText(beside(path)),
+      ),
+      yamldecode: onText(1, yamldecode),
       templatefile: ([path, variables], depth) => {
         const text = typeof path === 'string' ? this.fileText(beside(path)) : undefined;
         const variable = (name: string): Value | undefined => asMembers(variables)?.get(name, depth);
@@ -139,7 +151,7 @@ export class Evaluation {
       read_terragrunt_config: ([name, fallback]) => {
         const named = resolve(unit.directory, asText(name) ?? '');
         const path = recorder.kind(named) === 'directory' ? firstFile(recorder, [named], UNIT_FILES) : named;
-        return path && recorder.kind(path) === 'file' ? this.configuration(path) : fallback;
+        return path && recorder.kind(path) === 'file' ? this.configuration(path) : (fallback ?? FAILS);
       },
     };
   }
@@ -168,7 +180,7 @@ export class Evaluation {
   }
 
   private variable(name: string, unit: UnitPlace): Value | undefined {
-    if (name === 'values') return unit.values ?? this.configuration(join(unit.directory, VALUES_FILE));
+    if (name === 'values') return unit.values ?? this.valuesIn(unit.directory);
     if (name !== 'include') return undefined;
     const exposed = (label: string): Members | undefined => {
       const path = unit.includes?.find((include) => include.name === label)?.path;
@@ -177,8 +189,14 @@ export class Evaluation {
     return exposed('') ?? { get: exposed };
   }
 
+  private valuesIn(directory: string): Members | undefined {
+    const values = this.configuration(join(directory, VALUES_FILE));
+    if (!values || values.file.problem) return undefined;
+    return { ...values, has: (name) => !!attributeOf(values.file.body, name) };
+  }
+
   /** A file as an object. It is read for its own directory, unless a unit includes it. */
-  private configuration(path: string, includedBy?: UnitPlace): Members | undefined {
+  private configuration(path: string, includedBy?: UnitPlace): Configuration | undefined {
     return remember(this.configurations, `${includedBy?.directory}\0${path}`, () => {
       const { recorder } = this;
       const mayRead = (): boolean =>
@@ -190,11 +208,12 @@ export class Evaluation {
       const scope = this.scopeOf(file, includedBy ?? { directory: dirname(path), includes });
       const attributes = membersFrom(() => file.body.attributes, scope);
       const locals = new Set(attributesOf(file, 'locals').map(({ name }) => name));
-      const blocks = new Map<string, Members>([
+      const blocks = new Map<string, Members | Configuration>([
+        ['generate', { file, scope, get: () => undefined }],
         ['locals', { get: (name, depth) => scope.local?.(name, depth), has: (name) => locals.has(name) }],
         ['terraform', membersFrom(() => attributesOf(file, 'terraform'), scope)],
       ]);
-      return { get: (name, depth) => blocks.get(name) ?? attributes.get(name, depth) };
+      return { file, scope, get: (name, depth) => blocks.get(name) ?? attributes.get(name, depth) };
     });
   }
 }

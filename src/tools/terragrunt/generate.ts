@@ -11,7 +11,7 @@ import { MAX_FILE_BYTES, parseSource } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
 import { readConstraint } from '../written-constraint.js';
 import { Evaluation } from './evaluation.js';
-import type { UnitPlace } from './evaluation.js';
+import type { Configuration, UnitPlace } from './evaluation.js';
 
 export interface GeneratedFile {
   name: string;
@@ -23,6 +23,7 @@ export interface GeneratedFile {
 
 interface GenerateBlock {
   file: SourceFile;
+  scope: Scope;
   argument: (name: string) => Expression | undefined;
 }
 
@@ -36,20 +37,30 @@ const MODULE_FILE = /^[^./\\][^/\\]*\.(tf|tofu)(\.json)?$/;
 /** Stands for what cannot be worked out. Inside a string, it leaves that one value unknown. */
 const UNKNOWN = '${unknown}';
 
-/** By name. `generate` may also be an attribute that holds an object of them. */
-function blocksOf(file: SourceFile, unknown: Place[]): [string, GenerateBlock][] {
+/** By name. `generate` may also be an attribute that holds an object of them, or takes those of another file. */
+function blocksOf(
+  file: SourceFile,
+  scope: Scope,
+  unknown: Place[],
+  mayBorrow = true,
+): [string, GenerateBlock][] {
   const blocks = file.body
     .blocks('generate', 1)
     .map(({ labels, body }): [string, GenerateBlock] => [
       labels[0] ?? '',
-      { file, argument: (name) => attributeOf(body, name)?.expression() },
+      { file, scope, argument: (name) => attributeOf(body, name)?.expression() },
     ]);
   const attribute = attributeOf(file.body, 'generate')?.expression();
   if (!attribute || blocks.length > 0) return blocks;
+  const lender =
+    mayBorrow &&
+    attribute.kind !== 'object' &&
+    (evaluate(attribute, scope) as Partial<Configuration> | undefined);
+  if (lender && lender.file && lender.scope) return blocksOf(lender.file, lender.scope, unknown, false);
   const entries = attribute.kind === 'object' ? attribute.entries : [{ key: attribute, value: attribute }];
   return entries.flatMap(({ key, value }): [string, GenerateBlock][] => {
     if (value.kind !== 'object') unknown.push(file.placeOf(value));
-    return [[asText(evaluate(key)) ?? '', { file, argument: (name) => entryOf(value, name) }]];
+    return [[asText(evaluate(key)) ?? '', { file, scope, argument: (name) => entryOf(value, name) }]];
   });
 }
 
@@ -95,8 +106,8 @@ function unknownRequirements(file: SourceFile): Place[] {
   });
 }
 
-function generate(block: GenerateBlock, scope: Scope, directory: string, unknown: Place[]): GeneratedFile[] {
-  const { file: origin, argument } = block;
+function generate(block: GenerateBlock, directory: string, unknown: Place[]): GeneratedFile[] {
+  const { file: origin, scope, argument } = block;
   const textOf = (name: string, fallback?: string): string | undefined => {
     const expression = argument(name);
     return expression ? asText(evaluate(expression, scope)) : fallback;
@@ -133,9 +144,9 @@ export function readGenerateBlocks(
   const unknown: Place[] = [];
   // These blocks often put a token in a provider's settings, which must not cost the unit its memo.
   const evaluation = new Evaluation(recorder, unit, { avoidsSecrets: true });
-  const blocks = new Map(files.toReversed().flatMap((file) => blocksOf(file, unknown)));
-  const generatedFiles = [...blocks.values()].flatMap((block) =>
-    generate(block, evaluation.scopeOf(block.file), unit.directory, unknown),
+  const blocks = new Map(
+    files.toReversed().flatMap((file) => blocksOf(file, evaluation.scopeOf(file), unknown)),
   );
+  const generatedFiles = [...blocks.values()].flatMap((block) => generate(block, unit.directory, unknown));
   return { generatedFiles, snippets: [...evaluation.quotedFiles], unknown };
 }

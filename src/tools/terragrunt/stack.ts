@@ -61,7 +61,7 @@ function readStackFile(recorder: Recorder, place: UnitPlace, path: string): Stac
       stack.components.push({
         type,
         directory,
-        values,
+        values: attributeOf(block.body, 'values') ? values : new Map(),
         template: localSource(recorder, place.directory, source),
       });
     }

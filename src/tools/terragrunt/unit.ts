@@ -50,13 +50,18 @@ export interface TerragruntUnit extends UnitPlace, Settings {
 }
 
 /** The real path of the directory on this machine that a `source` names, if it names one. */
-export function localSource(recorder: Recorder, from: string, source: Value | undefined): string | undefined {
+export function localSource(
+  recorder: Recorder,
+  from: string,
+  source: Value | undefined,
+  warnings: Finding[] = [],
+): string | undefined {
   const path = asText(source)
     ?.replace(/^file:\/\//, '')
     .split('?')[0];
   if (!path || path.includes(':/', 2)) return undefined;
   const directory = resolve(from, path);
-  return orWarn([], () =>
+  return orWarn(warnings, () =>
     recorder.kind(directory) === 'directory' ? recorder.realpath(directory) : undefined,
   );
 }
@@ -151,8 +156,10 @@ function readIncludes(recorder: Recorder, place: UnitPlace, file: SourceFile): I
 export function unitFrom(recorder: Recorder, place: UnitPlace, files: SourceFile[]): TerragruntUnit {
   const settings = readSettings(recorder, place, files);
   const source = sourceOf(files);
-  const value = source && new Evaluation(recorder, place).valueOf(source.file, source.attribute);
-  const sourceDirectory = localSource(recorder, place.directory, value);
+  const evaluation = new Evaluation(recorder, place);
+  const value = source && evaluation.valueOf(source.file, source.attribute);
+  const mayQuote = !evaluation.mayBeSecret && !source?.file.isOutside;
+  const sourceDirectory = localSource(recorder, place.directory, value, mayQuote ? settings.warnings : []);
   const { unknown, ...generated } = readGenerateBlocks(recorder, place, files);
 
   const unknowns: Unknown[] = unknown.map((at) => ({ what: 'what this generate block requires', ...at }));
