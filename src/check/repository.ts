@@ -1,20 +1,23 @@
 // What a rule needs to know of the other roots. It is worked out once for a repository, and only when asked for.
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import { Cache } from '../base/cache.js';
 import type { Context } from '../base/context.js';
 import { isWithin } from '../base/directories.js';
 import type { Recorder } from '../base/recorder.js';
 import { silentReporter } from '../base/reporter.js';
 import { TfxError } from '../errors.js';
+import type { Block } from '../hcl/syntax.js';
 import { LOCK_FILE } from '../project/lockfile/engine.js';
-import { callersAmong } from '../project/module/callers.js';
+import { callersAbove, callersAmong } from '../project/module/callers.js';
 import { dialectOf } from '../project/module/dialects.js';
 import { parseModule } from '../project/module/files.js';
 import type { ParsedFile } from '../project/module/files.js';
 import { rootModule } from '../project/module/root.js';
 import { findRoots } from '../project/roots.js';
+import { scopeOf } from '../project/scope.js';
 import { topOf } from '../project/stated/stated.js';
 import { tofu } from '../tools/index.js';
+import { repositoryOf } from '../tools/source-file.js';
 import { UNIT_FILES } from '../tools/terragrunt/layout.js';
 import { stackUnits } from '../tools/terragrunt/stack.js';
 import { possibleSources, readTerragruntUnit } from '../tools/terragrunt/unit.js';
@@ -46,9 +49,11 @@ export async function callersOf(context: Context, directory: string): Promise<st
   const { recorder } = context;
   if (runsByItself(recorder, directory)) return [];
   const all = await rootsAround(context, directory);
-  return (
-    callers.get(recorder, topOf(context, directory), () => callersAmong(recorder, all)).get(directory) ?? []
-  );
+  const found = callers.get(recorder, topOf(context, directory), () => callersAmong(recorder, all));
+  // Outside a repository, the search may have started below the caller.
+  const top = scopeOf(context, directory).projectDirectories.at(-1)!;
+  const above = (): string[] => callersAbove(recorder, directory, top, tofu).slice(0, 1);
+  return found.get(directory) ?? (repositoryOf(recorder, directory) ? [] : above());
 }
 
 const partsOfUnits = new Cache<Set<string>>();
@@ -108,9 +113,17 @@ export async function isFragment(context: Context, directory: string): Promise<b
 }
 
 /** Whether a module is written for others to call: it takes inputs, and has nothing that only a root has. */
-export function isReusable({ recorder }: Context, directory: string): boolean {
-  const files = filesUnlessRun(recorder, directory);
+export function isReusable(context: Context, directory: string): boolean {
+  const files = filesUnlessRun(context.recorder, directory);
   if (!files) return false;
-  const has = (type: string): boolean => files.some(({ body }) => body.blocks(type, 1).length > 0);
-  return !has('provider') && (has('variable') || basename(dirname(directory)) === 'modules');
+  const blocks = (type: string): Block[] => files.flatMap(({ body }) => body.blocks(type, 1));
+  // Before Terraform 0.15, that was how a module asked its caller for a second provider.
+  const isAliasAlone = ({ body }: Block): boolean =>
+    body.attributes.map(({ name }) => name).join() === 'alias';
+  const parents = [
+    ...relative(topOf(context, directory), dirname(directory)).split(sep),
+    basename(dirname(directory)),
+  ];
+  const liesInModules = parents.findLast((name) => /^(modules|examples?|tests?)$/.test(name)) === 'modules';
+  return blocks('provider').every(isAliasAlone) && (blocks('variable').length > 0 || liesInModules);
 }

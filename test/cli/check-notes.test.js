@@ -197,6 +197,9 @@ test('a provider is unbounded only in a root where nothing holds it back', async
     'live/open/terragrunt.hcl': sourced('../../lib/source'),
     'lib/source/main.tf': open,
     'lib/reusable/main.tf': `${open}variable "x" {}\n`,
+    'lib/aliased/main.tf': `${open}variable "x" {}\nprovider "null" {\n  alias = "b"\n}\n`,
+    'modules/group/inner/main.tf': open,
+    'modules/group/inner/examples/a/main.tf': open,
     'open/main.tf': calls('../lib/open'),
     'lib/open/main.tf': open,
     'with-backend/main.tf': `${open}variable "x" {}\nterraform {\n  backend "s3" {}\n}\n`,
@@ -205,7 +208,13 @@ test('a provider is unbounded only in a root where nothing holds it back', async
     'with-values/terraform.tfvars': '',
   });
   const at = (directory) => `provider-unbounded ${directory}/main.tf:3`;
-  const roots = ['lib/open', 'with-backend', 'with-provider', 'with-values'];
+  const roots = [
+    'lib/open',
+    'modules/group/inner/examples/a',
+    'with-backend',
+    'with-provider',
+    'with-values',
+  ];
   assert.deepEqual((await check(box, '-r')).shown, [
     ...roots.map((each) => `warning ${at(each)}`),
     `note ${at('lib/source')}`,
@@ -299,4 +308,9 @@ test('the other tools are judged too, and advice on them is a note', async (t) =
     'error pin-refused .tool-versions:1',
     ...notes,
   ]);
+});
+
+test('a caller above a module bounds it outside a repository too', async (t) => {
+  const files = { 'main.tf': needs('~> 3.0') + calls('./lib/m'), 'lib/m/main.tf': needs('>= 3') };
+  assert.deepEqual((await check(project(t, { files, installed: INSTALLED }), '-C', 'lib/m')).shown, []);
 });
