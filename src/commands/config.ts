@@ -23,7 +23,9 @@ export const configCommand: CommandDefinition = {
   ],
   async run({ context, args: [action = 'list', ...rest], output }) {
     if (ARGUMENT_COUNTS.get(action) !== rest.length) {
-      throw new TfxError('usage', 'config takes one of: list, get <key>, set <key> <value>, unset <key>.');
+      throw new TfxError('usage', 'config takes one of: list, get <key>, set <key> <value>, unset <key>.', {
+        hint: '`tfx config list` shows the keys.',
+      });
     }
     const [key, value] = rest as [string, string | undefined];
     const file = context.paths.configFile;

@@ -1,6 +1,7 @@
 import { TfxError } from '../errors.js';
 import { installedVersions } from '../store/layout.js';
 import { quoted } from '../base/text.js';
+import { requireTool } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { coversVersion, matchSpec, parseSpec } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
@@ -31,7 +32,14 @@ export const uninstallCommand: CommandDefinition = {
   ],
   async run({ context, args: [first, ...others], output }) {
     const { tool, spec } = guessToolAndSpec(context, [first!]);
-    const specs = [...(spec || others.length === 0 ? [spec] : []), ...others.map((text) => parseSpec(text))];
+    const specOf = (text: string): Spec => {
+      const [, name, rest] = /^(\w+)@(.*)$/.exec(text) ?? [];
+      if (!name || requireTool(name) === tool) return parseSpec(rest ?? text);
+      throw new TfxError('usage', 'uninstall takes the versions of one tool.', {
+        hint: `Run \`tfx uninstall ${text}\` by itself.`,
+      });
+    };
+    const specs = [...(spec || others.length === 0 ? [spec] : []), ...others.map(specOf)];
     const installed = installedVersions(context, tool);
     // One spec that matches nothing may be a slip, so it stops the others.
     const removed = [...new Set(specs.flatMap((each) => versionsCoveredBy(each, tool, installed)))];

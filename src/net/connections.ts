@@ -9,7 +9,7 @@ import { Cache } from '../base/cache.js';
 import type { Context } from '../base/context.js';
 import { trustedAuthorities } from './certificates.js';
 import { proxyFor } from './proxy.js';
-import { authorizationIn } from './urls.js';
+import { authorizationIn, withoutBrackets } from './urls.js';
 
 export interface Patience {
   connectMs: number;
@@ -37,6 +37,16 @@ function directConnector(tls: TlsOptions, { connectMs, silenceMs }: Patience): b
   };
 }
 
+/** undici abandons its connection to a SOCKS proxy when a handshake stalls, and that would keep the process alive. */
+function socksConnector({ connectMs }: Patience): buildConnector.connector {
+  const connect = buildConnector({ timeout: connectMs });
+  return (options, callback) => {
+    const socket = connect({ ...options, hostname: withoutBrackets(options.hostname) }, callback);
+    // The transfer's own deadline holds the process for as long as it is wanted.
+    (socket as unknown as Socket).unref();
+  };
+}
+
 const secureContexts = new Cache<SecureContext>();
 
 function routeTo({ env, recorder }: Context, origin: URL, patience: Patience): Dispatcher {
@@ -47,7 +57,7 @@ function routeTo({ env, recorder }: Context, origin: URL, patience: Patience): D
   const tls = { secureContext, timeout: patience.connectMs };
   if (!proxy) return new Pool(origin, { connect: directConnector(tls, patience) });
   if (proxy.protocol === 'socks5:') {
-    const options = { connect: buildConnector({ timeout: tls.timeout }), requestTls: tls };
+    const options = { connect: socksConnector(patience), requestTls: tls };
     return new Socks5ProxyAgent(proxy, options);
   }
   return new ProxyAgent({

@@ -2,7 +2,7 @@
 // any of them under any media type.
 import type { Tool } from '../tools/index.js';
 import { compareVersions, isDatedTag, isPrerelease, parseVersion } from '../version/version.js';
-import { platformOfBuild } from './platform.js';
+import { platformOfBuild, runnablePlatforms, thisMachine } from './platform.js';
 
 type Fields = Record<string, unknown>;
 
@@ -28,8 +28,13 @@ function partsOf(tool: Tool, version: string, { assets, files }: Fields): string
   });
   const checksums = tool.releases.checksumsName(version);
   const { key, signatureSuffixes } = tool.releases;
+  const ownBuilds = runnablePlatforms(thisMachine()).flatMap((each) =>
+    tool.releases.buildNames(version, each),
+  );
   return [
     names.some((name) => platformOfBuild(tool, version, name)) && 'build',
+    // A mirror's `files` may leave out a platform on purpose.
+    assets !== undefined && names.some((name) => ownBuilds.includes(name)) && 'own build',
     names.includes(checksums) && 'checksums',
     key !== undefined &&
       signatureSuffixes.some((suffix) => names.includes(checksums + suffix)) &&

@@ -14,12 +14,14 @@ export function platformName({ os, arch }: Platform): string {
   return `${os}_${arch}`;
 }
 
+export function thisMachine(): Platform {
+  return { os: GO_NAMES[process.platform] ?? process.platform, arch: GO_NAMES[process.arch] ?? process.arch };
+}
+
 /** This machine, unless the `arch` setting says otherwise. */
 export function currentPlatform(context: Context): Platform {
-  return {
-    os: GO_NAMES[process.platform] ?? process.platform,
-    arch: readSetting(context, 'arch')?.value ?? GO_NAMES[process.arch] ?? process.arch,
-  };
+  const { os, arch } = thisMachine();
+  return { os, arch: readSetting(context, 'arch')?.value ?? arch };
 }
 
 /** The platform itself, then the one that it emulates: macOS and Windows on ARM run amd64 programs. */

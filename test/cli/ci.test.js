@@ -126,6 +126,14 @@ test('findings are annotations on their line, and fail only --strict', async (t)
   failed(await ci(githubJob(box), ['-C', 'a,b', '--strict']), /floats/);
 });
 
+test('a finding that many roots share is one annotation, with a count', async (t) => {
+  const roots = Array.from({ length: 11 }, (_, index) => [`r${index}/main.tf`, 'provider "null" {}\n']);
+  const { box } = await ciMachine(t, Object.fromEntries(roots));
+  const result = succeeded(await ci(githubJob(box), ['-r']));
+  assert.equal(commandsIn(result).length, 1);
+  assert.match(result.stdout, /title=tfx provider-unbounded::.*11 like this/);
+});
+
 test('an engine that only the files suggest is set up, with a warning about `terraform`', async (t) => {
   const { box } = await ciMachine(t, { 'main.tofu': '' });
   const { engine, findings } = await box.json(['ci']);

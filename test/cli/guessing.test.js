@@ -58,7 +58,7 @@ test('uninstall takes several versions, and removes none if one is not there', a
   failed(await box.tfx(['uninstall', 'tofu', '1.9.1', '1.8.0']), /No installed OpenTofu matches "1\.8\.0"/);
   const { removed } = await box.json(['uninstall', 'tofu', '1.9.1', '1.6', '1.6.2']);
   assert.deepEqual(removed, ['1.9.1', '1.6.2', '1.6.0']);
-  assert.deepEqual((await box.json(['uninstall', 'tofu@1.7'])).removed, ['1.7.0']);
+  assert.deepEqual((await box.json(['uninstall', 'tofu@1.7', 'tofu@1.7.0'])).removed, ['1.7.0']);
 });
 
 test('tfx alone is a few lines, and its JSON is that of which --explain', async (t) => {

@@ -195,6 +195,27 @@ test('a SOCKS5 proxy gets its password, looks the host up, and adds nothing to t
   assert.deepEqual([...logins, ...hosts], ['wr0ng', 's3/cret', 'localhost']);
 });
 
+test('a SOCKS5 proxy that stalls ends the process, at any step of the handshake', async (t) => {
+  const replies = [
+    [5, 0],
+    [5, 0, 0, 1, 0, 0, 0, 0, 0, 0],
+  ];
+  const stallAfter = async (steps) => {
+    const { refused } = await installing(t);
+    const proxy = createServer((client) => {
+      const left = replies.slice(0, steps);
+      client
+        .on('error', () => {})
+        .on('data', () => left.length > 0 && client.write(Buffer.from(left.shift())));
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => proxy.close());
+    const HTTPS_PROXY = `socks5://127.0.0.1:${proxy.address().port}`;
+    await refused(/Cannot fetch/, { TFX_MIRROR: 'https://localhost:1', HTTPS_PROXY, TFX_TIMEOUT: '0.2' });
+  };
+  await Promise.all([0, 1, 2].map(stallAfter));
+});
+
 test('passing failures are retried, but not for ever', async (t) => {
   const { mirror, install, refused } = await installing(t);
   const seen = onArchive(mirror, ...Array(9).fill(answer(503)));

@@ -12,6 +12,8 @@ import { jsonText } from './json.js';
 
 /** `eval "$(tfx ci)"` loses tfx's exit status, and has that of the last line instead. */
 const FAILING_LINE = 'false # tfx ci failed';
+/** GitHub shows no more than this of a step's warnings. */
+const MAX_ANNOTATIONS = 10;
 
 export function failure(failures: Finding[], cwd: string): TfxError {
   const [first, ...others] = groupFindings(failures, cwd) as [Finding, ...Finding[]];
@@ -48,7 +50,7 @@ export async function reportSetUp(
   let result: CiResult | undefined;
   const annotate = (findings: Finding[]): boolean => {
     if (json || !service?.annotate || findings.length === 0) return false;
-    print(service.annotate(context, findings).join('\n'));
+    print(service.annotate(context, groupFindings(findings, context.cwd, MAX_ANNOTATIONS)).join('\n'));
     return true;
   };
   try {

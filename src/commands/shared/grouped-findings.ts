@@ -25,15 +25,22 @@ function example(finding: Groupable, first: Groupable, cwd: string): string {
   return displayPlace(finding, cwd) + (differing.length > 0 ? ` (${differing.join(', ')})` : '');
 }
 
-/** One finding for each code and severity. Its message ends with a few of the other places, and the count. */
-export function groupFindings<Item extends Groupable>(findings: readonly Item[], cwd: string): Item[] {
+/**
+ * One finding for each code and severity that comes more than `most` times. Its message ends with a few of the other
+ * places, and the count.
+ */
+export function groupFindings<Item extends Groupable>(
+  findings: readonly Item[],
+  cwd: string,
+  most = 1,
+): Item[] {
   const distinct = groupsOf(findings, ({ code, severity, file, line, message }) =>
     JSON.stringify([code, severity, file, line, message]),
   ).map(([finding]) => finding);
 
-  return groupsOf(distinct, ({ code, severity }) => `${severity} ${code}`).map((group) => {
+  return groupsOf(distinct, ({ code, severity }) => `${severity} ${code}`).flatMap((group) => {
     const [first] = group;
-    if (group.length === 1) return first;
+    if (group.length <= most) return group;
     // Examples that say something new come before those that repeat a message.
     const wordings = groupsOf(group, ({ message }) => message).map(([finding]) => finding);
     const examples = [...new Set([...wordings, ...group])].slice(1, 1 + MAX_EXAMPLES);

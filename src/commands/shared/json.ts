@@ -9,8 +9,10 @@ export function jsonText(data: unknown): string {
 
 function errorOf(thrown: unknown): TfxError {
   const { message } = thrown as Error;
-  if (thrown instanceof CommanderError)
-    return new TfxError('usage', message.replace(/^error: /, ''), { hint: 'Add --help to see the usage.' });
+  if (thrown instanceof CommanderError) {
+    const text = thrown.code === 'commander.help' ? 'unknown command' : message.replace(/^error: /, '');
+    return new TfxError('usage', text, { hint: 'Add --help to see the usage.' });
+  }
   return asTfxError(thrown) ?? new TfxError('bug', message, { hint: 'Please report it.' });
 }
 
