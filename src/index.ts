@@ -1,6 +1,6 @@
 // tfx as a library. docs/library.md is its manual.
 import { join } from 'node:path';
-import { lastUsedFile, recordUse } from './store/last-used.js';
+import { lastUsedFile, recordUse } from './store/layout.js';
 import { startCall } from './library/call.js';
 import type {
   Installation,
@@ -21,7 +21,7 @@ import { decodeText } from './base/text.js';
 import { requireEngine, requireTool } from './tools/index.js';
 import { parseSpec } from './version/spec.js';
 
-export { TfxError } from './library/error.js';
+export { TfxError } from './library/types.js';
 export type * from './library/types.js';
 
 function choose(context: Context, options: ResolveOptions): ReturnType<typeof resolveTool> {

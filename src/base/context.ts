@@ -34,6 +34,12 @@ export function createContext({ env, cwd, report = silentReporter, defaultHome }
 /** The same context with a new recorder, to see files that were just written. */
 export function refreshed(context: Context): Context {
   const recorder = new Recorder(context.env);
+  // A memo made from this recorder must still notice another HOME or TFX_HOME.
   locatePaths(recorder, context.cwd, context.paths.home);
   return { ...context, recorder };
+}
+
+/** For a search through the whole repository, which should neither enter the memo nor warn of other directories. */
+export function offTheRecord(context: Context): Context {
+  return { ...refreshed(context), report: silentReporter };
 }

@@ -48,3 +48,8 @@ export function isRepositoryTop(recorder: Recorder, directory: string): boolean 
   const path = join(directory, '.git');
   return !recorder.isOutOfReach(path) && recorder.kind(path) !== 'absent';
 }
+
+/** The top of the repository that holds `directory`, if one does. */
+export function repositoryOf(recorder: Recorder, directory: string): string | undefined {
+  return directoriesUpFrom(directory).find((each) => isRepositoryTop(recorder, each));
+}

@@ -4,7 +4,7 @@
 import { dirname, join, relative, sep } from 'node:path';
 import { TfxError } from '../errors.js';
 import type { Context } from './context.js';
-import { directoriesUpFrom, isRepositoryTop, isWithin, realHome } from './directories.js';
+import { directoriesUpFrom, isWithin, realHome, repositoryOf } from './directories.js';
 import { Recorder } from './recorder.js';
 
 export interface ProjectFile {
@@ -31,10 +31,6 @@ function linkDirectory(recorder: Recorder, path: string): string {
   return directoriesUpFrom(dirname(path)).find((each) => recorder.realpath(each) === each) ?? dirname(path);
 }
 
-function repositoryTop(recorder: Recorder, directory: string): string | undefined {
-  return directoriesUpFrom(directory).find((each) => isRepositoryTop(recorder, each));
-}
-
 /**
  * Whether links lead `path` out of its repository, or into `.git`, which holds credentials and hooks. With no
  * repository the project is `cwd`, if the link is below that, or else the link's own directory.
@@ -43,7 +39,7 @@ export function leavesProject(recorder: Recorder, path: string, cwd?: string): b
   const target = targetOf(recorder, path);
   if (target === path) return false;
   const directory = linkDirectory(recorder, path);
-  const project = repositoryTop(recorder, directory) ?? (cwd && isWithin(directory, cwd) ? cwd : directory);
+  const project = repositoryOf(recorder, directory) ?? (cwd && isWithin(directory, cwd) ? cwd : directory);
   return !isWithin(target, project) || relative(project, target).toLowerCase().split(sep).includes('.git');
 }
 
@@ -53,7 +49,7 @@ function isUsersOwn({ recorder, paths }: Context, path: string): boolean {
   const directory = linkDirectory(recorder, path);
   const isDotfile =
     directory === home || ['.config', '.mise'].some((name) => isWithin(directory, join(home, name)));
-  return isDotfile && !repositoryTop(recorder, directory);
+  return isDotfile && !repositoryOf(recorder, directory);
 }
 
 /** Whether a regular file is there. Throws for what only looks like one: a dangling link, a FIFO, a device. */

@@ -66,7 +66,7 @@ export class Recorder {
   kind(path: string): FileKind {
     const { stats, failure } = this.entry(path);
     if (failure) this.fail(path, failure);
-    const kind = !stats ? 'absent' : stats.isFile() ? 'file' : stats.isDirectory() ? 'directory' : 'other';
+    const kind = kindOf(stats);
     this.record.set(`kind ${path}`, { type: 'kind', path, kind });
     return kind;
   }
@@ -167,8 +167,7 @@ export class Recorder {
         hint: 'Check that it is the right file, or split it.',
       });
     }
-    const bytes = this.bytesByPath.get(path) ?? this.attempt(path, () => readFileSync(path));
-    this.bytesByPath.set(path, bytes);
+    const bytes = remember(this.bytesByPath, path, () => this.attempt(path, () => readFileSync(path)));
     return { bytes, stats };
   }
 
@@ -189,7 +188,14 @@ export class Recorder {
 /** The order in which the engines sort names. It differs from JavaScript's only beyond U+FFFF. */
 export function compareBytes(a: string, b: string): number {
   if (/[\uD800-\uDFFF]/.test(a + b)) return Buffer.compare(Buffer.from(a), Buffer.from(b));
-  return a < b ? -1 : a > b ? 1 : 0;
+  if (a === b) return 0;
+  return a < b ? -1 : 1;
+}
+
+function kindOf(stats: Stats | undefined): FileKind {
+  if (!stats) return 'absent';
+  if (stats.isFile()) return 'file';
+  return stats.isDirectory() ? 'directory' : 'other';
 }
 
 function lookUp(path: string): Entry {

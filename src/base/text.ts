@@ -66,6 +66,11 @@ export function lineEndOf(text: string): string {
   return /\r\n|\n|\r/.exec(text)?.[0] ?? '\n';
 }
 
+/** For parsers that take no lone CR for a line end. The length stays, so offsets into `text` still hold. */
+export function withoutLoneCr(text: string): string {
+  return text.replace(/\r(?!\n)/g, '\n');
+}
+
 /** Returns a function from an offset in `text` to its line, counted from 1. */
 export function lineFinder(text: string): (offset: number) => number {
   let starts: number[] | undefined;

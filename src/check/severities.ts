@@ -3,7 +3,7 @@ import type { Context } from '../base/context.js';
 import { leavesProject } from '../base/project-files.js';
 import { didYouMean, quoted } from '../base/text.js';
 import { CODES } from '../codes.js';
-import { readProjectPolicies } from '../config/files.js';
+import { readProjectSettings } from '../config/files.js';
 import type { RuleSetting } from '../config/files.js';
 import { scopeOf } from '../project/scope.js';
 import type { Problem, Remark, Subject } from './rule.js';
@@ -12,7 +12,7 @@ import type { Problem, Remark, Subject } from './rule.js';
 function rulesAround(context: Context, directory: string): RuleSetting[] {
   const { projectDirectories, userDirectories } = scopeOf(context, directory);
   return [...projectDirectories, ...userDirectories].flatMap((each) =>
-    readProjectPolicies(context.recorder, each).rules.toReversed(),
+    readProjectSettings(context.recorder, each).rules.toReversed(),
   );
 }
 

@@ -8,8 +8,7 @@ import type { Context } from '../base/context.js';
 import { guessToolAndSpec } from './shared/arguments.js';
 import type { ToolAndSpec } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
-import { resolveEachRoot, showRoots } from './shared/each-root.js';
-import { RECURSIVE_OPTION } from './shared/roots-table.js';
+import { RECURSIVE_OPTION, resolveEachRoot, showRoots } from './shared/roots-table.js';
 import type { RootReport } from './shared/roots-table.js';
 
 async function wantedIn(context: Context, directory: string, named?: ToolAndSpec): Promise<Resolution[]> {

@@ -4,9 +4,8 @@ import type { Step } from '../resolve/resolution.js';
 import { resolveShim } from '../install/resolve.js';
 import { parseShimName } from './shared/arguments.js';
 import type { CommandDefinition } from './shared/command.js';
-import { resolveEachRoot, showRoots } from './shared/each-root.js';
 import { explanation, remarksOn, stepsTable } from './shared/explain.js';
-import { RECURSIVE_OPTION, sourcesTable } from './shared/roots-table.js';
+import { RECURSIVE_OPTION, resolveEachRoot, showRoots, sourcesTable } from './shared/roots-table.js';
 
 export const whichCommand: CommandDefinition<{ explain?: boolean; recursive?: boolean }> = {
   name: 'which',

@@ -1,3 +1,4 @@
+// What a project's `.tfx.json` says, and what is wrong with it or with the user's config.
 import { join } from 'node:path';
 import { findingFrom, warning } from '../errors.js';
 import type { Finding, Place } from '../errors.js';
@@ -22,6 +23,7 @@ import { Cache } from '../base/cache.js';
 
 export const PROJECT_FILE = '.tfx.json';
 export const SETTINGS_FORMAT = 1;
+export const PLATFORM_NAME = /^[a-z\d]+_[a-z\d]+$/;
 
 const PROJECT_KEYS = ['engine', 'rules', 'platforms'];
 const SHARED_KEYS = ['policy', 'format', '$schema'];
@@ -48,18 +50,16 @@ function formatProblems(entries: Entry[]): Finding[] {
   return format ? [warning('unknown-format', message, format)] : [];
 }
 
-/** A file that cannot be read has no policies, and one problem. */
-function judgeFile(read: () => Entry[], judgeKey: (entry: Entry) => Finding | undefined): PolicyReading {
-  try {
-    const entries = read();
-    const { policies, problems } = readPolicies(entries);
-    const keys = entries
-      .filter(({ key }) => !SHARED_KEYS.includes(key))
-      .flatMap((entry) => judgeKey(entry) ?? []);
-    return { policies, problems: [...formatProblems(entries), ...keys, ...problems] };
-  } catch (error) {
-    return { policies: [], problems: [findingFrom(error)] };
-  }
+function judgeEntries(entries: Entry[], judgeKey: (entry: Entry) => Finding | undefined): PolicyReading {
+  const { policies, problems } = readPolicies(entries);
+  const keys = entries
+    .filter(({ key }) => !SHARED_KEYS.includes(key))
+    .flatMap((entry) => judgeKey(entry) ?? []);
+  return { policies, problems: [...formatProblems(entries), ...keys, ...problems] };
+}
+
+function unreadable(error: unknown): ProjectSettings {
+  return { policies: [], problems: [findingFrom(error)], rules: [] };
 }
 
 function judgeProjectKey(entry: Entry): Finding | undefined {
@@ -86,13 +86,9 @@ function readRules(entry: Entry, problems: Finding[]): RuleSetting[] {
 }
 
 function readPlatforms(entry: Entry, problems: Finding[]): string[] | undefined {
-  const names = [entry.value].flat().flatMap(
-    (each) =>
-      String(each)
-        .toLowerCase()
-        .match(/[^\s,]+/g) ?? [],
-  );
-  if (names.every((name) => /^[a-z\d]+_[a-z\d]+$/.test(name)))
+  const written = [entry.value].flat().map(String).join(' ');
+  const names = written.toLowerCase().match(/[^\s,]+/g) ?? [];
+  if (names.every((name) => PLATFORM_NAME.test(name)))
     return names.length > 0 ? [...new Set(names)] : undefined;
   problems.push(ignored(entry, 'a list such as ["linux_amd64", "darwin_arm64"].'));
   return undefined;
@@ -104,11 +100,8 @@ export function projectEntries(recorder: Recorder, directory: string): Entry[] {
 }
 
 function readProject(recorder: Recorder, directory: string): ProjectSettings {
-  let entries: Entry[] = [];
-  const { policies, problems } = judgeFile(
-    () => (entries = projectEntries(recorder, directory)),
-    judgeProjectKey,
-  );
+  const entries = projectEntries(recorder, directory);
+  const { policies, problems } = judgeEntries(entries, judgeProjectKey);
   const last = (wanted: string): Entry | undefined =>
     entries.findLast(({ key, value }) => key === wanted && value !== null);
   const [rulesEntry, platformsEntry] = [last('rules'), last('platforms')];
@@ -127,8 +120,14 @@ function readProject(recorder: Recorder, directory: string): ProjectSettings {
 const projectSettings = new Cache<ProjectSettings>();
 
 /** Never throws. */
-export function readProjectPolicies(recorder: Recorder, directory: string): ProjectSettings {
-  return projectSettings.get(recorder, directory, () => readProject(recorder, directory));
+export function readProjectSettings(recorder: Recorder, directory: string): ProjectSettings {
+  return projectSettings.get(recorder, directory, () => {
+    try {
+      return readProject(recorder, directory);
+    } catch (error) {
+      return unreadable(error);
+    }
+  });
 }
 
 const readings = new Cache<PolicyReading>();
@@ -138,9 +137,13 @@ export function readUserPolicies(context: Context): PolicyReading {
   const known = [...SETTINGS.map(({ key }) => key), ...SHARED_KEYS];
   const judgeKey = (entry: Entry): Finding | undefined =>
     findSetting(entry.key) ? undefined : unknownKey(entry, known);
-  return readings.get(recorder, paths.configFile, () =>
-    judgeFile(() => (isRegularFile(recorder, paths.configFile) ? userConfig(context) : []), judgeKey),
-  );
+  return readings.get(recorder, paths.configFile, () => {
+    try {
+      return judgeEntries(isRegularFile(recorder, paths.configFile) ? userConfig(context) : [], judgeKey);
+    } catch (error) {
+      return unreadable(error);
+    }
+  });
 }
 
 /** The engine that a directory's `.tfx.json` sets. Throws when it tries to set one and cannot be understood. */

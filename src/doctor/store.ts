@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { compareWithReceipt } from '../store/integrity.js';
+import { compareWithReceipt } from '../store/receipt.js';
 import { isInstalled, binaryPath, versionDirectory } from '../store/layout.js';
 import type { Context } from '../base/context.js';
 import { TOOLS } from '../tools/index.js';

@@ -1,3 +1,4 @@
+import { distinctBy } from '../base/lists.js';
 import { findingFrom } from '../errors.js';
 import type { Finding } from '../errors.js';
 import type { Context } from '../base/context.js';
@@ -20,7 +21,7 @@ export async function installEach(
   install: (context: Context, resolution: Resolution) => Promise<unknown> = ensureInstalled,
 ): Promise<Map<string, Finding>> {
   const { default: pLimit } = await import('p-limit');
-  const distinct = [...new Map(resolutions.map((each) => [each.path, each])).values()];
+  const distinct = distinctBy(resolutions, ({ path }) => path);
   // Several progress bars would draw over each other.
   const report = distinct.length > 1 ? { ...context.report, terminal: undefined } : context.report;
   const failures = new Map<string, Finding>();

@@ -1,3 +1,5 @@
+import { TfxError as CodedError } from '../errors.js';
+import type { ErrorDetails } from '../errors.js';
 import type { ProviderChange } from '../migrate/lock-plan.js';
 import type { FindingData, ResolutionData } from '../resolve/describe.js';
 import type { EngineName, ToolName } from '../tools/index.js';
@@ -57,3 +59,10 @@ export interface LockMigration {
   providers: ProviderChange[];
   findings: FindingData[];
 }
+
+/** A failure that the caller can act on. A later release may add codes, so here a code is any string. */
+export interface TfxError extends Omit<CodedError, 'code'> {
+  readonly code: string;
+}
+
+export const TfxError = CodedError as new (code: string, message: string, details?: ErrorDetails) => TfxError;

@@ -4,7 +4,7 @@ import type { Context } from '../base/context.js';
 import { below, publicUrl } from '../net/urls.js';
 import type { ProviderVersion } from '../project/lockfile/parse.js';
 import { H1_HASH, hashLocalPackage, hashRemotePackage, ZH_HASH } from './package-hash.js';
-import { PLATFORM_NAME } from './platforms.js';
+import { PLATFORM_NAME } from '../config/files.js';
 import { badReply, fieldsOf, linkIn, Service, textsOf } from './service.js';
 import type { Release } from './service.js';
 

@@ -1,6 +1,6 @@
 // Which platforms a lock file gets hashes for.
 import type { Context } from '../base/context.js';
-import { readProjectPolicies } from '../config/files.js';
+import { readProjectSettings } from '../config/files.js';
 import type { ProjectSettings } from '../config/files.js';
 import { scopeOf } from '../project/scope.js';
 import { currentPlatform, parsePlatform, platformName } from '../release/platform.js';
@@ -12,7 +12,6 @@ export const COMMON_PLATFORMS = [
   'darwin_arm64',
   'windows_amd64',
 ];
-export const PLATFORM_NAME = /^[a-z\d]+_[a-z\d]+$/;
 
 export interface Platforms {
   names: string[];
@@ -24,14 +23,15 @@ export interface Platforms {
 export function settingsUpToPlatforms(context: Context, directory: string): ProjectSettings[] {
   const { projectDirectories, userDirectories } = scopeOf(context, directory);
   const all = [...projectDirectories, ...userDirectories].map((it) =>
-    readProjectPolicies(context.recorder, it),
+    readProjectSettings(context.recorder, it),
   );
-  return all.slice(0, all.findIndex(({ platforms }) => platforms) + 1 || undefined);
+  const nearest = all.findIndex(({ platforms }) => platforms);
+  return nearest < 0 ? all : all.slice(0, nearest + 1);
 }
 
 /** An empty list stands for no setting. */
 export function configuredPlatforms(context: Context, directory: string): string[] {
-  return [...new Set(settingsUpToPlatforms(context, directory).at(-1)?.platforms)];
+  return settingsUpToPlatforms(context, directory).at(-1)?.platforms ?? [];
 }
 
 /** Those that a flag names, else this machine's and the common ones. */

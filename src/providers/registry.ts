@@ -8,7 +8,7 @@ import { parseChecksums } from '../release/verify/checksums.js';
 import { traitsOf } from '../tools/engine-traits.js';
 import { hostKey } from './cli-config.js';
 import { cachedHashes, H1_HASH, hashRemotePackage } from './package-hash.js';
-import { PLATFORM_NAME } from './platforms.js';
+import { PLATFORM_NAME } from '../config/files.js';
 import { badReply, fieldsOf, linkIn, listOf, Service, textsOf, webUrl } from './service.js';
 import type { Release, Reply } from './service.js';
 

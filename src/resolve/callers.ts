@@ -1,8 +1,7 @@
 // `min-required` and `latest-allowed` have one meaning for a root, and its child modules share that.
 import { relative, sep } from 'node:path';
-import { refreshed } from '../base/context.js';
+import { offTheRecord } from '../base/context.js';
 import type { Context } from '../base/context.js';
-import { silentReporter } from '../base/reporter.js';
 import { callersAbove, callersAmong } from '../project/module/callers.js';
 import { scopeOf } from '../project/scope.js';
 import { isEngine } from '../tools/index.js';
@@ -28,12 +27,12 @@ export async function decidingModule(
       ? projectDirectories.find((each) => source.file!.startsWith(each + sep))
       : undefined;
   const [above] = callersAbove(context.recorder, directory, pinTop ?? projectDirectories.at(-1)!, tool);
+  if (above) return above;
   // Searching the whole tree is too slow for every root, so only the usual place of child modules gets it.
-  if (above || !pinTop || !relative(pinTop, directory).split(sep).includes('modules'))
-    return above ?? directory;
+  if (!pinTop || !relative(pinTop, directory).split(sep).includes('modules')) return directory;
 
   context.recorder.markUnrepeatable();
   const { findRoots } = await import('../project/roots.js');
-  const roots = await findRoots({ ...refreshed(context), report: silentReporter }, pinTop).catch(() => []);
+  const roots = await findRoots(offTheRecord(context), pinTop).catch(() => []);
   return callersAmong(context.recorder, roots).get(directory)?.[0] ?? directory;
 }

@@ -1,7 +1,6 @@
 import type { Finding } from '../errors.js';
 import { displayPlace } from '../base/reporter.js';
 import type { ToolName } from '../tools/index.js';
-import { describeSource } from './no-fit.js';
 import type { Resolution, Source } from './resolution.js';
 
 /** A resolution as `--json` and the library give it. */
@@ -27,14 +26,8 @@ export function findingData({ code, severity, message, file, line }: Finding): F
   return { code, severity, message, file: file ?? null, line: line ?? null };
 }
 
-export function resolutionData({
-  tool,
-  version,
-  installed,
-  path,
-  source,
-  warnings,
-}: Resolution): ResolutionData {
+export function resolutionData(resolution: Resolution): ResolutionData {
+  const { tool, version, installed, path, source, warnings } = resolution;
   const { kind, file = null, line = null, variable = null } = source;
   return {
     tool: tool.name,
@@ -44,6 +37,11 @@ export function resolutionData({
     source: { kind, file, line, variable },
     warnings: warnings.map(findingData),
   };
+}
+
+/** `TFX_TOFU_VERSION`, `.opentofu-version:1` or `the command line`. */
+export function describeSource(source: Source, cwd: string): string {
+  return source.variable ?? (displayPlace(source, cwd) || 'the command line');
 }
 
 /** Why this version, in a few words. */

@@ -1,8 +1,9 @@
+// Which versions a directory needs, for the commands that tidy up and must use no network.
 import { decidingModule } from './callers.js';
 import { acceptedBy, constraintsOn } from './constraints.js';
 import { chooseEngine } from './engine.js';
 import { shimsUsedIn, usesTool } from './needs.js';
-import { findDefault, findRequest, versionVariable } from './request.js';
+import { findDefault, findRequest, versionVariables } from './request.js';
 import { answerForTool } from './resolve.js';
 import { variableOf } from '../config/definitions.js';
 import { installedVersions } from '../store/layout.js';
@@ -14,8 +15,10 @@ import { ANY_STABLE, matchSpec } from '../version/spec.js';
 /** A variable hides a pin or a default only in this shell, so what another shell would run counts too. */
 export function inAnyShell(context: Context, tool: Tool): Context[] {
   const choosers = [
-    ...[variableOf('engine'), versionVariable(tool), ...tool.peerVersionVariables],
-    ...[variableOf(`${tool.name}_default`), ...tool.peerDefaultVariables],
+    variableOf('engine'),
+    ...versionVariables(tool),
+    variableOf(`${tool.name}_default`),
+    ...tool.peerDefaultVariables,
   ];
   const env = Object.fromEntries(Object.entries(context.env).filter(([name]) => !choosers.includes(name)));
   return choosers.some((name) => context.env[name]) ? [context, refreshed({ ...context, env })] : [context];
@@ -45,11 +48,8 @@ export async function neededVersion(
   if (answer.kind !== 'needs-index') return answer.resolution.version;
   // As with `min-required`: if the index's answer is installed, it is the best that is.
   const request = findRequest(context, tool, directory);
-  const { requirements } = constraintsOn(
-    context,
-    tool,
-    await decidingModule(context, tool, directory, request),
-  );
+  const module = await decidingModule(context, tool, directory, request);
+  const { requirements } = constraintsOn(context, tool, module);
   const accepted = acceptedBy(requirements, installedVersions(context, tool));
   return matchSpec(request?.spec ?? ANY_STABLE, accepted)[0];
 }

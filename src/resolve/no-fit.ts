@@ -6,14 +6,10 @@ import { isEngine } from '../tools/index.js';
 import type { Tool } from '../tools/index.js';
 import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import { compareVersions, newestFirst } from '../version/version.js';
-import type { Request, Source } from './resolution.js';
+import { describeSource } from './describe.js';
+import type { Request } from './resolution.js';
 
 const MAX_LISTED = 20;
-
-/** `TFX_TOFU_VERSION`, `.opentofu-version:1` or `the command line`. */
-export function describeSource(source: Source, cwd: string): string {
-  return source.variable ?? (displayPlace(source, cwd) || 'the command line');
-}
 
 /** The releases on either side of each version that the conditions mention. */
 function nearestReleases(conditions: string[], releases: readonly string[]): string[] {

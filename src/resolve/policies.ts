@@ -1,7 +1,7 @@
 import type { Finding } from '../errors.js';
 import { judgePolicy } from '../config/policies.js';
 import { scopeOf } from '../project/scope.js';
-import { readProjectPolicies, readUserPolicies } from '../config/files.js';
+import { readProjectSettings, readUserPolicies } from '../config/files.js';
 import type { PolicyReading } from '../config/policies.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
@@ -10,7 +10,7 @@ import type { Tool } from '../tools/index.js';
 export function readPoliciesAround(context: Context, directory: string): PolicyReading[] {
   const { projectDirectories, userDirectories } = scopeOf(context, directory);
   const readings = [...projectDirectories, ...userDirectories].map((each) =>
-    readProjectPolicies(context.recorder, each),
+    readProjectSettings(context.recorder, each),
   );
   return [...readings, readUserPolicies(context)];
 }

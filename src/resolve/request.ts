@@ -6,11 +6,16 @@ import { readSetting } from '../config/settings.js';
 import type { Context } from '../base/context.js';
 import type { Tool } from '../tools/index.js';
 import { coversVersion, parseSpec } from '../version/spec.js';
-import { describeSource } from './no-fit.js';
+import { describeSource } from './describe.js';
 import type { Request, Resolution, SavedPlan, Source, Step } from './resolution.js';
 
 export function versionVariable(tool: Tool): string {
   return `TFX_${tool.name.toUpperCase()}_VERSION`;
+}
+
+/** Ours, then other managers'. The first that is set overrules every pin. */
+export function versionVariables(tool: Tool): string[] {
+  return [versionVariable(tool), ...tool.peerVersionVariables];
 }
 
 function requestFrom(text: string, source: Source): Request {
@@ -39,8 +44,7 @@ export function findRequest(
   directory: string,
   steps: Step[] = [],
 ): Request | undefined {
-  const variables = [versionVariable(tool), ...tool.peerVersionVariables];
-  for (const variable of variables) {
+  for (const variable of versionVariables(tool)) {
     const text = context.recorder.variable(variable)?.trim();
     if (text) return requestFrom(text, { kind: 'variable', variable });
     steps.push({ about: 'version', label: variable, said: 'not set' });

@@ -6,7 +6,7 @@ import { ANY_STABLE, matchSpec } from '../version/spec.js';
 import type { Spec } from '../version/spec.js';
 import { localCandidates } from './candidates.js';
 import { asIntended, couldFit, refusalsOf } from './constraints.js';
-import { describeSource } from './no-fit.js';
+import { describeSource } from './describe.js';
 import { findDefault } from './request.js';
 import type { Candidate, Request, Source, Step } from './resolution.js';
 import { addStep, bestAmong, bestInRange, candidateOf, releasesIfAny, releasesKnown } from './search.js';

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { Context } from '../base/context.js';
 import { decodeText } from '../base/text.js';
+import { digestOf } from '../net/hashed-file.js';
 import type { Tool, ToolName } from '../tools/index.js';
-import { RECEIPT_FILE, versionDirectory } from './layout.js';
+import { binaryPath, RECEIPT_FILE, versionDirectory } from './layout.js';
 
 const VERIFICATIONS = ['signature', 'checksum', 'unsigned', 'imported'] as const;
 
@@ -31,4 +32,18 @@ export function readReceipt(context: Context, tool: Tool, version: string): Rece
   } catch {
     return undefined;
   }
+}
+
+export type Integrity =
+  | { state: 'intact' }
+  | { state: 'changed'; expected: string; actual: string }
+  /** The receipt is unreadable, or holds no hash. */
+  | { state: 'unknown' };
+
+/** Hashes an installed program and compares it with its receipt. */
+export async function compareWithReceipt(context: Context, tool: Tool, version: string): Promise<Integrity> {
+  const expected = readReceipt(context, tool, version)?.program?.sha256;
+  if (typeof expected !== 'string') return { state: 'unknown' };
+  const { sha256: actual } = await digestOf(binaryPath(context, tool, version));
+  return actual === expected ? { state: 'intact' } : { state: 'changed', expected, actual };
 }

@@ -4,8 +4,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { adoptBinary } from '../../dist/store/adopt.js';
 import { installRelease } from '../../dist/store/install.js';
-import { compareWithReceipt } from '../../dist/store/integrity.js';
-import { readReceipt } from '../../dist/store/receipt.js';
+import { compareWithReceipt, readReceipt } from '../../dist/store/receipt.js';
 import { removeVersion } from '../../dist/store/remove.js';
 import { terraform } from '../../dist/tools/index.js';
 import {

@@ -30,7 +30,7 @@ export const TFX_IN_SHELL = TFX.map((word) => `'${word}'`).join(' ');
 export const NPM_ONLY = standalone ? { skip: 'is about the npm package' } : {};
 
 /** A directory of links to all of the system's programs but Node. */
-export function systemWithoutNode() {
+function systemWithoutNode() {
   const directory = realpathSync(mkdtempSync(join(tmpdir(), 'tfx-no-node-')));
   process.once('exit', () => rmSync(directory, { recursive: true }));
   chmodSync(directory, 0o755);

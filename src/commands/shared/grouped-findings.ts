@@ -1,18 +1,17 @@
 // Keeps the text of a `-r` command to about a screen, however many roots there are. JSON is never grouped.
-import { remember } from '../../base/cache.js';
+import { groupBy } from '../../base/lists.js';
+import type { NonEmpty } from '../../base/lists.js';
 import { describeProblem, displayPlace } from '../../base/reporter.js';
-import type { Finding } from '../../errors.js';
+import type { Finding, Note } from '../../errors.js';
 
-type Groupable = Omit<Finding, 'severity'> & { severity: string };
+type Groupable = Finding | Note;
 
 const MAX_EXAMPLES = 4;
 const MAX_DIFFERING_WORDS = 3;
 export const MAX_UNGROUPED_ROWS = 30;
 
-function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) remember(groups, keyOf(item), () => []).push(item);
-  return [...groups.values()] as [Item, ...Item[]][];
+function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => string): NonEmpty<Item>[] {
+  return [...groupBy(items, keyOf).values()];
 }
 
 const wordsOf = ({ message }: Groupable): string[] => message.split(/[.,:;]?(?:\s+|$)/);

@@ -1,10 +1,17 @@
+// What the commands that take -r share: one report for each root, as a table or as JSON.
 import { sep } from 'node:path';
+import type { Context } from '../../base/context.js';
+import { groupBy } from '../../base/lists.js';
+import { passes } from '../../check/check.js';
 import type { Finding } from '../../errors.js';
+import { distinctFindings, findingFrom } from '../../errors.js';
+import { findRoots } from '../../project/roots.js';
 import { findingData, reasonFor, resolutionData } from '../../resolve/describe.js';
 import type { Resolution } from '../../resolve/resolution.js';
 import { displayPath } from '../../base/reporter.js';
 import { printable } from '../../base/text.js';
-import { groupRows, MAX_UNGROUPED_ROWS } from './grouped-findings.js';
+import type { Invocation } from './command.js';
+import { groupFindings, groupRows, MAX_UNGROUPED_ROWS } from './grouped-findings.js';
 import { table } from './table.js';
 
 /** One root's part in a command that was run with -r. */
@@ -19,10 +26,12 @@ export const RECURSIVE_OPTION = {
   description: 'do this for every root in and below the directory',
 };
 
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
 export function countFindings(findings: Finding[]): string {
   const counts = (['error', 'warning'] as const).flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
-    return count === 0 ? [] : [`${count} ${severity}${count === 1 ? '' : 's'}`];
+    return count === 0 ? [] : [counted(count, severity)];
   });
   return counts.join(', ');
 }
@@ -52,14 +61,12 @@ export function sourcesTable(reports: RootReport[], cwd: string): string[] {
     const source = first && printable(reasonFor(first, isBare ? report.root : cwd));
     return rowOf(report, cwd).toSpliced(3, 0, source ?? '-');
   });
-  const counts = new Map<string, number>();
-  for (const [, tool, version] of rows) {
-    const name = tool === '-' ? 'no version' : `${tool} ${version}`;
-    counts.set(name, (counts.get(name) ?? 0) + 1);
-  }
-  const totals = [...counts]
-    .sort(([, a], [, b]) => b - a)
-    .map(([name, count]) => [name, `${count} root${count === 1 ? '' : 's'}`]);
+  const byVersion = groupBy(reports, ({ resolutions: [first] }) =>
+    first ? `${first.tool.name} ${first.version}` : 'no version',
+  );
+  const totals = [...byVersion]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([name, roots]) => [name, counted(roots.length, 'root')]);
   return [...table([HEADINGS.toSpliced(3, 0, 'SOURCE'), ...groupRows(rows)]), '', ...table(totals)];
 }
 
@@ -71,4 +78,38 @@ export function rootsData(reports: RootReport[]): object[] {
     tools: resolutions.map(resolutionData),
     findings: findings.map(findingData),
   }));
+}
+
+/** A root that fails gets a finding, and does not stop the others. */
+export async function resolveEachRoot(
+  context: Context,
+  resolve: (root: string) => Promise<Resolution[]>,
+): Promise<RootReport[]> {
+  const reports: RootReport[] = [];
+  for (const root of await findRoots(context, context.cwd)) {
+    try {
+      const resolutions = await resolve(root);
+      reports.push({
+        root,
+        resolutions,
+        findings: distinctFindings(resolutions.flatMap(({ warnings }) => warnings)),
+      });
+    } catch (error) {
+      reports.push({ root, resolutions: [], findings: [findingFrom(error, 'error')] });
+    }
+  }
+  return reports;
+}
+
+/** Prints the table, with the findings on stderr. Returns the exit status. */
+export function showRoots(
+  { context, output }: Invocation<object>,
+  reports: RootReport[],
+  asTable = rootsTable,
+): number {
+  const findings = reports.flatMap((report) => report.findings);
+  for (const finding of groupFindings(findings, context.cwd)) context.report.warn(finding);
+  const ok = passes(findings);
+  output({ ok, roots: rootsData(reports) }, () => asTable(reports, context.cwd));
+  return ok ? 0 : 1;
 }

@@ -1,6 +1,7 @@
 // A root's lock file, beside what its configuration asks of it.
 import { join } from 'node:path';
-import { remember } from '../../base/cache.js';
+import { groupBy } from '../../base/lists.js';
+import type { NonEmpty } from '../../base/lists.js';
 import { readProjectFile, withoutQuoting } from '../../base/project-files.js';
 import type { Recorder } from '../../base/recorder.js';
 import { warning } from '../../errors.js';
@@ -20,7 +21,7 @@ import type { LockFile } from './parse.js';
 
 export interface ProviderNeeds {
   /** By address. */
-  uses: Map<string, ProviderUse[]>;
+  uses: Map<string, NonEmpty<ProviderUse>>;
   /** Every module was read, so there is no other provider or constraint. */
   isComplete: boolean;
 }
@@ -40,11 +41,9 @@ export function providerNeeds(
 ): ProviderNeeds {
   const dialect = dialectOf(engine, version);
   const root = rootModule(recorder, directory);
-  const uses = new Map<string, ProviderUse[]>();
-  for (const use of providerUses(recorder, root, dialect)) {
-    const address = addressOf({ host: use.host ?? engine.registryHost, name: use.name });
-    remember(uses, address, () => []).push(use);
-  }
+  const uses = groupBy(providerUses(recorder, root, dialect), ({ host = engine.registryHost, name }) =>
+    addressOf({ host, name }),
+  );
   const { modules, notInstalled, warnings } = moduleTree(recorder, root, dialect);
   const isReadable = modules
     .map(({ module }) => parseModule(recorder, module, dialect))
@@ -74,9 +73,9 @@ export function refusedVersions(
 export function unlockedProviders({ entries }: LockFile, { uses }: ProviderNeeds, engine: Engine): Finding[] {
   const locked = new Set(entries.map(addressOf));
   return [...uses].flatMap(([address, [use]]) => {
-    const twin = addressOf({ host: use!.host ?? otherEngine(engine).registryHost, name: use!.name });
+    const twin = addressOf({ host: use.host ?? otherEngine(engine).registryHost, name: use.name });
     if (locked.has(address) || locked.has(twin)) return [];
-    const message = `The lock file has no entry for ${use!.host ? address : use!.name}. Run \`${engine.name} init\`, and commit the lock file.`;
+    const message = `The lock file has no entry for ${use.host ? address : use.name}. Run \`${engine.name} init\`, and commit the lock file.`;
     return warning('lock-stale', message, use);
   });
 }

@@ -2,7 +2,7 @@
 import type { Code } from '../../codes.js';
 import { parse, TomlError } from 'smol-toml';
 import { TfxError } from '../../errors.js';
-import { syntaxHint } from '../../base/text.js';
+import { syntaxHint, withoutLoneCr } from '../../base/text.js';
 
 export type Table = Record<string, unknown>;
 
@@ -16,11 +16,6 @@ export interface Statement {
 
 const STRING = /"""(?:\\[^]|[^\\])*?"{3,5}|'{3}[^]*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'/;
 const TOKEN = new RegExp(`${STRING.source}|#[^\\n]*|[[\\]{}\\n]`, 'g');
-
-/** TOML has no CR line ends. The length stays, so offsets into `text` still hold. */
-function withoutLoneCr(text: string): string {
-  return text.replace(/\r(?!\n)/g, '\n');
-}
 
 /** Throws an error with `code` that names the line. */
 export function readToml(text: string, file: string, code: Code): Table {

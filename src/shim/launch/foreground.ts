@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import { fileError } from '../../errors.js';
-import { recordUse } from '../../store/last-used.js';
+import { recordUse } from '../../store/layout.js';
 import type { LaunchPlan } from './launch-plan.js';
 
 const TERMINAL_SIGNALS: NodeJS.Signals[] = [

@@ -13,7 +13,7 @@ import type {
 } from '../../resolve/resolution.js';
 import { answerForShim } from '../../resolve/resolve.js';
 import { isQuiet, isSwitchedOn } from '../../config/settings.js';
-import { lastUsedFile } from '../../store/last-used.js';
+import { lastUsedFile } from '../../store/layout.js';
 import { refreshed } from '../../base/context.js';
 import type { Context } from '../../base/context.js';
 import { isEngine } from '../../tools/index.js';
