@@ -14,6 +14,16 @@ interface SignedSums {
   keys: string[];
 }
 
+/** What openpgp's types leave out of a signature packet. */
+interface Hashing {
+  hash(
+    type: enums.signature,
+    data: LiteralDataPacket,
+    toHash: undefined,
+    detached: true,
+  ): Promise<Uint8Array>;
+}
+
 const LENIENT = {
   ...config,
   rejectMessageHashAlgorithms: new Set<enums.hash>(),
@@ -31,10 +41,11 @@ async function problemWith(
   packet: SignaturePacket,
   signers: (Key | Subkey)[],
 ): Promise<string | undefined> {
-  // Given bytes in place of a stream, openpgp verifies the rarer curves with a package that it does not depend on.
-  const binary = new Blob([Uint8Array.from(sums)]).stream();
-  const data = (await createMessage({ binary })).packets[0] as LiteralDataPacket;
+  const data = (await createMessage({ binary: sums })).packets[0] as LiteralDataPacket;
   try {
+    // Unless it is handed the digest, openpgp checks the rarer curves with a package that it does not depend on.
+    const digest = await (packet as unknown as Hashing).hash(packet.signatureType!, data, undefined, true);
+    Object.assign(packet, { hashed: digest });
     // Through the packet, since `verify` also judges the key's age, size and algorithm.
     await packet.verify(
       signers.at(-1)!.keyPacket,

@@ -13,14 +13,18 @@ export function loadYaml(): typeof Yaml {
   }
 }
 
-/** Terragrunt's `yamldecode`. Parsers disagree on unquoted numbers, dates and words such as `no`, so those are unknown. */
+/** A full version, a constraint or a word. Parsers disagree on unquoted numbers, dates and words such as `no`. */
+function isSurelyText(unquoted: string): boolean {
+  if (/^(y|n|yes|no|on|off|true|false|null)$/i.test(unquoted)) return false;
+  return /^(\d+\.\d+\.\d|[<>=~]\S*\s|[a-z])/i.test(unquoted);
+}
+
+/** Terragrunt's `yamldecode`, for maps and text. All else in the document is unknown. */
 export function yamldecode(text: string): Value | undefined {
   const { isMap, isScalar, parseDocument } = loadYaml();
   const valueOf = (node: unknown): Value | undefined => {
     if (isScalar<string>(node)) {
-      const isText =
-        node.type !== 'PLAIN' ||
-        /^(v?\d+\.\d+\.\d|[<>=~]\S*\s|(?!(y|n|yes|no|on|off|true|false|null)$)[a-z])/i.test(node.value);
+      const isText = node.type !== 'PLAIN' || isSurelyText(node.value);
       return isText && !node.tag ? node.value : undefined;
     }
     if (!isMap(node) || node.has('<<')) return undefined;

@@ -209,8 +209,8 @@ test('a provider is unbounded only in a root where nothing holds it back', async
   });
   const at = (directory) => `provider-unbounded ${directory}/main.tf:3`;
   const roots = [
-    'lib/open',
     'modules/group/inner/examples/a',
+    'lib/open',
     'with-backend',
     'with-provider',
     'with-values',
