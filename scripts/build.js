@@ -27,7 +27,17 @@ await build({
   target: 'node20.18',
   format: 'cjs',
   mainFields: ['module', 'main'],
-  external: ['undici', 'openpgp', 'tar', 'yauzl', 'cli-progress', 'yaml'],
+  external: [
+    'undici',
+    'openpgp',
+    'tar',
+    'yauzl',
+    'cli-progress',
+    'yaml',
+    'diff',
+    'ignore',
+    'write-file-atomic',
+  ],
   // `import()` becomes `require()`, which spares starting the ES module loader.
   supported: { 'dynamic-import': false },
   minifyWhitespace: true,

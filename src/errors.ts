@@ -100,3 +100,8 @@ export function asTfxError(thrown: unknown): TfxError | undefined {
   const { path } = (thrown ?? {}) as { path?: unknown };
   return errorCode(thrown) && typeof path === 'string' ? fileError('use', path, thrown) : undefined;
 }
+
+/** Whether findings pass: errors never do, and warnings not when `strict`. */
+export function passes(findings: Finding[], strict = false): boolean {
+  return !findings.some(({ severity }) => strict || severity === 'error');
+}

@@ -92,8 +92,3 @@ export async function checkDirectory(context: Context, directory: string): Promi
   }
   return { resolutions, ...sortOut(applyRules(context, directory, remarks)) };
 }
-
-/** Whether findings pass: errors never do, and warnings not when `strict`. */
-export function passes(findings: Finding[], strict = false): boolean {
-  return !findings.some(({ severity }) => strict || severity === 'error');
-}

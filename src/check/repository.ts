@@ -2,7 +2,7 @@
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { Cache } from '../base/cache.js';
 import type { Context } from '../base/context.js';
-import { isWithin } from '../base/directories.js';
+import { isWithin, repositoryOf } from '../base/directories.js';
 import type { Recorder } from '../base/recorder.js';
 import { silentReporter } from '../base/reporter.js';
 import { TfxError } from '../errors.js';
@@ -17,7 +17,6 @@ import { findRoots } from '../project/roots.js';
 import { scopeOf } from '../project/scope.js';
 import { topOf } from '../project/stated/stated.js';
 import { tofu } from '../tools/index.js';
-import { repositoryOf } from '../tools/source-file.js';
 import { UNIT_FILES } from '../tools/terragrunt/layout.js';
 import { stackUnits } from '../tools/terragrunt/stack.js';
 import { possibleSources, readTerragruntUnit } from '../tools/terragrunt/unit.js';

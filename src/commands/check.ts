@@ -1,5 +1,5 @@
 import { describeProblem } from '../base/reporter.js';
-import { checkDirectory, passes, sortOut } from '../check/check.js';
+import { passes } from '../errors.js';
 import type { DirectoryReport } from '../check/check.js';
 import type { Remark } from '../check/rule.js';
 import { findRoots } from '../project/roots.js';
@@ -20,6 +20,7 @@ export const checkCommand: CommandDefinition<{ recursive?: boolean; strict?: boo
     ['tfx check -r --strict', 'fail on any finding in any root'],
   ],
   async run({ context, options: { recursive, strict }, output, colors }) {
+    const { checkDirectory, sortOut } = await import('../check/check.js');
     const { cwd } = context;
     const reports: (DirectoryReport & { root: string })[] = [];
     for (const root of recursive ? await findRoots(context, cwd) : [cwd]) {

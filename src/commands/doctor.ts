@@ -1,4 +1,4 @@
-import { passes } from '../check/check.js';
+import { passes } from '../errors.js';
 import { findingData } from '../resolve/describe.js';
 import { describeProblem } from '../base/reporter.js';
 import { printable } from '../base/text.js';

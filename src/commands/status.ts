@@ -1,4 +1,3 @@
-import { checkDirectory } from '../check/check.js';
 import { printable } from '../base/text.js';
 import { resolveShim } from '../install/resolve.js';
 import { describeResolution, resolutionData } from '../resolve/describe.js';
@@ -23,6 +22,7 @@ export const statusCommand: CommandDefinition = {
       return output({ ...resolutionData(main), steps }, () => []);
     }
 
+    const { checkDirectory } = await import('../check/check.js');
     const { resolutions, findings, notes } = await checkDirectory(context, cwd);
     const others = resolutions.filter(({ tool }) => tool !== main.tool);
     output(undefined, () => [

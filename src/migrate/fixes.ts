@@ -1,4 +1,5 @@
 // The edits of `--fix`. After them, roots that share a module and stay where they are still work.
+import { repositoryOf } from '../base/directories.js';
 import { dirname } from 'node:path';
 import { remember } from '../base/cache.js';
 import type { Context } from '../base/context.js';
@@ -11,7 +12,7 @@ import { replaceInFile } from '../hcl/text-edit.js';
 import type { FileEdit } from '../project/pins/edits.js';
 import { refusalsOf } from '../resolve/constraints.js';
 import type { Tool } from '../tools/index.js';
-import { leadsOutside, MAX_FILE_BYTES, repositoryOf } from '../tools/source-file.js';
+import { leadsOutside, MAX_FILE_BYTES } from '../tools/source-file.js';
 import { isGeneratedFile } from '../tools/terragrunt/layout.js';
 import type { Requirement } from '../tools/written-constraint.js';
 import { parseConstraint, satisfies } from '../version/constraint.js';

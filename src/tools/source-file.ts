@@ -4,7 +4,7 @@ import type { Finding, Place } from '../errors.js';
 import { parseJson } from '../hcl/json.js';
 import { parseNative } from '../hcl/native.js';
 import type { Document } from '../hcl/syntax.js';
-import { directoriesUpFrom, isRepositoryTop, isWithin } from '../base/directories.js';
+import { isWithin } from '../base/directories.js';
 import { leavesProject, readProjectFile } from '../base/project-files.js';
 import { decodeText, lineFinder, quoted } from '../base/text.js';
 import type { Recorder } from '../base/recorder.js';
@@ -42,10 +42,6 @@ export function readSource(
   if (!file) return undefined;
   const { bytes, isOutside } = file;
   return parsedFiles.get(recorder, path, () => ({ ...parseSource(path, decodeText(bytes).text), isOutside }));
-}
-
-export function repositoryOf(recorder: Recorder, directory: string): string | undefined {
-  return directoriesUpFrom(directory).find((each) => isRepositoryTop(recorder, each));
 }
 
 /** Whether a path that a project's file names leads out of the project at `top`, by a link or as it is written. */

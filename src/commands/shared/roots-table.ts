@@ -2,9 +2,8 @@
 import { sep } from 'node:path';
 import type { Context } from '../../base/context.js';
 import { groupBy } from '../../base/lists.js';
-import { passes } from '../../check/check.js';
 import type { Finding } from '../../errors.js';
-import { distinctFindings, findingFrom } from '../../errors.js';
+import { distinctFindings, findingFrom, passes } from '../../errors.js';
 import { findRoots } from '../../project/roots.js';
 import { findingData, reasonFor, resolutionData } from '../../resolve/describe.js';
 import type { Resolution } from '../../resolve/resolution.js';

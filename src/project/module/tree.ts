@@ -1,3 +1,4 @@
+import { repositoryOf } from '../../base/directories.js';
 import { join } from 'node:path';
 import type { Code } from '../../codes.js';
 import { warning } from '../../errors.js';
@@ -12,7 +13,7 @@ import { directoryOf, idOf } from './files.js';
 import type { Module } from './files.js';
 import { moduleCalls, testCalls } from './calls.js';
 import type { ModuleCall, ModuleCalls } from './calls.js';
-import { leadsOutside, orWarn, repositoryOf } from '../../tools/source-file.js';
+import { leadsOutside, orWarn } from '../../tools/source-file.js';
 import { Cache } from '../../base/cache.js';
 
 const MAX_CALL_DEPTH = 64;

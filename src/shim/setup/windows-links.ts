@@ -1,6 +1,5 @@
 // The standalone program's shims on Windows. Each is a hard link to tfx.exe, so any program can start it, with a
 // `.shim` file beside it that says what it stands for.
-import { randomUUID } from 'node:crypto';
 import { cpSync, linkSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileError } from '../../errors.js';
@@ -41,7 +40,7 @@ function isCurrent(link: string, program: string): boolean {
   return found?.size === wanted.size && Math.abs(found.mtimeMs - wanted.mtimeMs) < TIME_TOLERANCE_MS;
 }
 
-const spareName = (link: string): string => `${link}.${randomUUID()}.old`;
+const spareName = (link: string): string => `${link}.${crypto.randomUUID()}.old`;
 
 /** Windows lets a running program be renamed, but not deleted. What stays goes on a later call. */
 export function removeLink(link: string): void {
@@ -57,7 +56,7 @@ export function removeLink(link: string): void {
 
 /** Makes `link` the same program as `program`, unless it already is. */
 export function renewLink(link: string, program: string): void {
-  const staged = `${link}.${randomUUID()}.new`;
+  const staged = `${link}.${crypto.randomUUID()}.new`;
   try {
     if (isCurrent(link, program)) return;
     try {

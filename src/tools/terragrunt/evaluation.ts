@@ -1,7 +1,7 @@
 // Working out a value in a Terragrunt file, with Terragrunt's own functions and variables.
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { remember } from '../../base/cache.js';
-import { directoriesUpFrom } from '../../base/directories.js';
+import { directoriesUpFrom, repositoryOf } from '../../base/directories.js';
 import type { Recorder } from '../../base/recorder.js';
 import { decodeText } from '../../base/text.js';
 import {
@@ -20,7 +20,7 @@ import type { HclFunction } from '../../hcl/functions.js';
 import { attributeOf } from '../../hcl/syntax.js';
 import type { Attribute } from '../../hcl/syntax.js';
 import { parseConstraint } from '../../version/constraint.js';
-import { orWarn, readSource, repositoryOf } from '../source-file.js';
+import { orWarn, readSource } from '../source-file.js';
 import type { SourceFile } from '../source-file.js';
 import { yamldecode } from '../yaml.js';
 import { firstFile, isOutsideEstate, UNIT_FILES, VALUES_FILE } from './layout.js';

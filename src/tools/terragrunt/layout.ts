@@ -1,10 +1,10 @@
 // The files and directories that Terragrunt reads and writes.
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join, sep } from 'node:path';
-import { directoriesUpFrom } from '../../base/directories.js';
+import { directoriesUpFrom, repositoryOf } from '../../base/directories.js';
 import { compareBytes } from '../../base/recorder.js';
 import type { Recorder } from '../../base/recorder.js';
-import { leadsOutside, orWarn, readSource, repositoryOf } from '../source-file.js';
+import { leadsOutside, orWarn, readSource } from '../source-file.js';
 
 /** In Terragrunt's order of preference. */
 export const UNIT_FILES = ['terragrunt.hcl.json', 'terragrunt.hcl'];
