@@ -8,9 +8,9 @@
   files: |-
     (?x)(
       \.(tf|tofu|hcl)(\.json)?
-      | (^|/)\.(terraform|opentofu|terragrunt)-version
-      | (^|/)\.(tfswitchrc|tool-versions|tfx\.json)
-      | (^|/)\.?mise([./].*)?\.toml
+      | (^|/)\.(terraform|opentofu|terragrunt|tflint|terramate|atmos)-version
+      | (^|/)\.(t[fg]switchrc|t[fg]switch\.toml|tool-versions|tfx\.json)
+      | (^|/)\.?mise([./].*)?\.(toml|lock)
     )$
 - id: tfx-lock
   name: tfx lock

@@ -15,7 +15,8 @@ This page is the output of \`--help\`; \`node scripts/command-reference.js\` rew
 
 The options of \`tfx\` itself work before or after any command's name. Stdout is data, and all else goes to stderr. The
 exit status is 0 for success, 1 for failure, and 2 only for "there are changes" under \`--detailed-exitcode\`. Tools are
-\`terraform\` (\`tf\`), \`tofu\` (\`opentofu\`) and \`terragrunt\` (\`tg\`); [specs](resolution.md#specs) name their versions.
+\`terraform\` (\`tf\`), \`tofu\` (\`opentofu\`), \`terragrunt\` (\`tg\`), \`tflint\`, \`terramate\` (\`tm\`) and \`atmos\` (\`at\`);
+[specs](resolution.md#specs) name their versions.
 
 | \`--json\` of | Holds |
 | --- | --- |

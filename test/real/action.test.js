@@ -112,6 +112,12 @@ test('the pre-commit hook wakes for the files that tfx reads, and fails on a ref
     '.tool-versions',
     'mise.toml',
     '.mise.local.toml',
+    'mise.lock',
+    '.tflint-version',
+    '.terramate-version',
+    '.atmos-version',
+    '.tfswitch.toml',
+    '.tgswitchrc',
   ];
   assert.deepEqual(
     [...read, 'README.md', 'a.tfvars', 'promise.toml'].filter((name) => pattern.test(name)),
