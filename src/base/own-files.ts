@@ -8,7 +8,7 @@ import type { Recorder } from './recorder.js';
 declare const EMBEDDED_FILES: Record<string, string> | undefined;
 const embedded = typeof EMBEDDED_FILES === 'undefined' ? undefined : EMBEDDED_FILES;
 
-export function packageFile(...segments: string[]): string {
+function packageFile(...segments: string[]): string {
   // This code runs from dist/base/ in the library, and from dist/ itself in a bundle.
   const here = dirname(import.meta.filename);
   return join(here, basename(here) === 'dist' ? '..' : '../..', ...segments);

@@ -20,8 +20,8 @@ export interface ScratchCopy {
   edits: readonly FileChange[];
 }
 
-/** What `init` and `apply` leave in a root. */
-const LEFT_OUT = /^(\.terraform|terraform\.tfstate.*)$/;
+/** What `init` and `apply` leave in a root. A state under any other name is one that the backend block may name. */
+const LEFT_OUT = /^(\.terraform|terraform\.tfstate(\.d|.*\.backup)?)$/;
 
 function localModules(recorder: Recorder, { directory, engine }: ScratchCopy): string[] {
   const modules = dialectsOf(engine).flatMap((dialect) => moduleTree(recorder, directory, dialect).modules);

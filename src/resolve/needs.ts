@@ -50,6 +50,6 @@ export function shimsUsedIn(context: Context, directory: string): ShimName[] {
 export function usesTool(context: Context, tool: Tool, directory: string): boolean {
   if (findRequest(context, tool, directory)) return true;
   const named = terragruntSettings(context.recorder, scopeOf(context, directory).anchor)?.binary?.value;
-  const shim = named === undefined ? 'tf' : basename(named);
+  const shim = named === undefined ? 'tf' : basename(named, '.exe');
   return shim === 'tf' ? chooseEngine(context, directory, true).engine === tool : shim === tool.name;
 }

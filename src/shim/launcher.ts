@@ -1,4 +1,4 @@
-// The shims' way into Node. It prints the shell code that ends the shim or, on Windows, runs the binary.
+// The shims' way into tfx. It prints the shell code that ends the shim or, on Windows, runs the binary.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { TfxError } from '../errors.js';
 import { isQuiet } from '../config/settings.js';

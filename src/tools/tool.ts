@@ -35,7 +35,7 @@ export interface Tool {
   directoryOption?: CallOption;
   /** How a call names another file for the tool's settings. tfx keeps the flag's value in the first variable. */
   configOption?: CallOption;
-  /** It starts the engines itself, so its shim hands it the `tf` shim to start. */
+  /** It starts the engines itself, so its shim hands it the `tf` shim, in Terragrunt's variables. */
   runsEngines?: boolean;
 }
 

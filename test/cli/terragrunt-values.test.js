@@ -1,6 +1,7 @@
 // The ways in which a unit can spell its constraint, its source and its engine.
 import assert from 'node:assert/strict';
-import { relative } from 'node:path';
+import { symlinkSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import test from 'node:test';
 import { component, generate, include, requires, source } from '../support/estate.js';
 import { installing } from '../support/installing.js';
@@ -127,4 +128,48 @@ test("a stack's unit falls back on its default for a value that it is not given"
   const box = project(t, { files, installed: INSTALLED });
   for (const cwd of ['live', 'generated'])
     assert.equal((await box.json(['which'], { cwd })).version, '1.5.7');
+});
+
+test('a stack that is used twice counts with the values of each use', async (t) => {
+  const use = (name, allowed) =>
+    component('stack', '../stacks/env', name, `values = { allowed = "${allowed}" }\n`);
+  const files = {
+    ...FILES,
+    'live/terragrunt.stack.hcl': use('dev', '>= 0.60') + use('prod', '< 1.0'),
+    'stacks/env/terragrunt.stack.hcl': component(
+      'unit',
+      '${get_repo_root()}/units/app',
+      'app',
+      'values = values\n',
+    ),
+    'units/app/terragrunt.hcl': 'terragrunt_version_constraint = values.allowed\n',
+  };
+  const box = project(t, { files, installed: [...INSTALLED, 'terragrunt 0.67.16'] });
+  assert.equal((await box.json(['which', 'terragrunt'], { cwd: 'live' })).version, '0.67.16');
+});
+
+test('constraints whose values are not shown are still told apart', async (t) => {
+  const unit = (variable) => `terragrunt_version_constraint = get_env("${variable}")\n`;
+  const files = {
+    ...FILES,
+    'live/terragrunt.stack.hcl': component('unit', '../units/a', 'a') + component('unit', '../units/b', 'b'),
+    'units/a/terragrunt.hcl': unit('NARROW'),
+    'units/b/terragrunt.hcl': unit('WIDE'),
+  };
+  const box = project(t, { files, installed: [...INSTALLED, 'terragrunt 0.67.16'] });
+  const env = { NARROW: '< 1.0', WIDE: '>= 0.60' };
+  assert.equal((await box.json(['which', 'terragrunt'], { cwd: 'live', env })).version, '0.67.16');
+});
+
+test('a unit that names the tf shim by another path runs its engine', async (t) => {
+  const files = {
+    ...FILES,
+    'app/terragrunt.hcl': `terraform_binary = "../tools/tf"\n${constraint('"1.5.7"')}`,
+  };
+  const box = project(t, { files, installed: INSTALLED });
+  succeeded(await box.tfx(['setup']));
+  symlinkSync(join(box.tfxHome, 'shims'), box.path('tools'));
+  const env = { _TFX_TERRAGRUNT_FOLDER: box.project };
+  const { stdout } = succeeded(await box.shim('tf', ['plan'], { cwd: 'app', env }));
+  assert.equal(stdout, 'terraform 1.5.7 plan\n');
 });

@@ -139,3 +139,13 @@ test(
     assert.deepEqual(snapshot(box.path('../states')), before);
   },
 );
+
+test('a local state under a name of its own is the one that is planned against', programs, async (t) => {
+  const backend = 'terraform {\n  backend "local" {\n    path = "terraform.tfstate.prod"\n  }\n}\n';
+  const box = pinned(t, { 'main.tf': backend, 'x.tf': resource('lost', '1') });
+  await box.terraform(['init']);
+  await box.terraform(['apply', '-auto-approve']);
+  box.write({ 'x.tofu': '' });
+  const result = await box.tfx(['migrate', 'tofu', '1.9.1', '--compare', '--dry-run']);
+  failed(result, /terraform_data\.lost: no change becomes delete\n/);
+});

@@ -23,7 +23,7 @@ export function parseToolAtSpec(text: string): ToolAndSpec {
 }
 
 /** `tofu 1.6`, which people also type as `tofu@1.6`. */
-export function parseToolAndSpec(toolText: string, specText?: string): ToolAndSpec {
+function parseToolAndSpec(toolText: string, specText?: string): ToolAndSpec {
   if (SPEC_START.test(toolText)) {
     throw new TfxError('unknown-tool', `Name the tool before the version.`, {
       hint: `For example: terraform ${toolText}, or tofu ${toolText}.`,

@@ -39,7 +39,6 @@ export interface LaunchPlan {
   /** Its recorder holds everything that the plan rests on. */
   context: Context;
   binary: string;
-  program: string;
   /** One that is undefined is removed. */
   variables: Record<string, string | undefined>;
   warnings: Finding[];
@@ -129,7 +128,6 @@ export async function planFor(
     kind: 'plan',
     context,
     binary: path,
-    program: path,
     variables: tool.runsEngines
       ? await terragruntVariables(context, directory)
       : withoutSharedCache(context, resolution),
@@ -160,7 +158,6 @@ export async function planLaunch(
       kind: 'plan',
       context,
       binary: program,
-      program,
       variables: withoutSharedCache(context),
       warnings: [],
       initWarnings: [],

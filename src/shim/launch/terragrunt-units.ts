@@ -6,7 +6,7 @@ import { findRoots } from '../../project/roots.js';
 import { readTerragruntUnit } from '../../tools/terragrunt/unit.js';
 import { refreshed } from '../../base/context.js';
 import type { Context } from '../../base/context.js';
-import { directoriesUpFrom, isRepositoryTop } from '../../base/directories.js';
+import { repositoryOf } from '../../base/directories.js';
 import { silentReporter } from '../../base/reporter.js';
 
 /** It takes a recorder of its own, so that a memo does not come to rest on the whole repository. */
@@ -22,9 +22,7 @@ export async function unitOfCopy(context: Context, copy: string, startedIn: stri
     copy.split(sep).includes(createHash('sha1').update(unit).digest('base64url'));
   if (isItsUnit(startedIn)) return startedIn;
   // A unit's dependencies may lie anywhere in the repository.
-  const repository = directoriesUpFrom(startedIn).find((directory) =>
-    isRepositoryTop(context.recorder, directory),
-  );
+  const repository = repositoryOf(context.recorder, startedIn);
   const unit = (await unitsBelow(context, repository ?? startedIn)).find(isItsUnit);
   if (unit) return unit;
   throw new TfxError(

@@ -101,6 +101,16 @@ export interface LaunchTarget {
   program?: string;
 }
 
+/** The shim that a program is, by whatever path. Were `tf` to start itself as a unit's own program, it would never end. */
+function shimAt({ recorder, paths }: Context, program: string): ShimName | undefined {
+  const real = (path: string): string => recorder.realpath(path) ?? path;
+  return ENGINE_SHIMS.find((shim) =>
+    [shim, shimFileName(shim)].some((name) =>
+      isAbsolute(program) ? real(program) === real(join(paths.shims, name)) : program === name,
+    ),
+  );
+}
+
 /**
  * The variables above overrule each unit's `terraform_binary`. So `tf` honours that itself, but only under
  * Terragrunt, which would have run the same program.
@@ -120,12 +130,9 @@ function unitsChoice(context: Context, directory: string): Pick<LaunchTarget, 's
       },
     );
   }
-  const shim = ENGINE_SHIMS.find((name) => value === name || value === join(context.paths.shims, name));
-  if (shim) return { shim };
-  return {
-    shim: 'tf',
-    program: isAbsolute(value) || /[/\\]/.test(value) ? resolve(directory, value) : value,
-  };
+  const program = /[/\\]/.test(value) ? resolve(directory, value) : value;
+  const shim = shimAt(context, program);
+  return shim ? { shim } : { shim: 'tf', program };
 }
 
 export async function targetOfTf(context: Context, called: string, call: Call): Promise<LaunchTarget> {

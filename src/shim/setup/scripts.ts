@@ -28,7 +28,7 @@ function assignments(values: Record<string, string>): string {
   return `${words.join(' ')}\n`;
 }
 
-/** With -p, bash runs no $BASH_ENV and imports no functions or options. Other shells always ask Node. */
+/** With -p, bash runs no $BASH_ENV and imports no functions or options. Other shells always start tfx. */
 export function posixShim(shim: ShimName, settings: ShimSettings, shell: string, memos: string): string {
   const start = basename(shell).startsWith('bash')
     ? `#!${shell} -p\n# ${HEADING}\n${assignments({ shim, memos })}${template('shim.bash')}`

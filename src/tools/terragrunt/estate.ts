@@ -4,6 +4,7 @@ import { note } from '../../errors.js';
 import type { Note } from '../../errors.js';
 import { Cache } from '../../base/cache.js';
 import { directoriesUpFrom, isRepositoryTop, repositoryOf } from '../../base/directories.js';
+import { distinctBy } from '../../base/lists.js';
 import type { Recorder } from '../../base/recorder.js';
 import { orWarn } from '../source-file.js';
 import type { EngineName } from '../tool.js';
@@ -51,9 +52,16 @@ function includedSettings(recorder: Recorder, directory: string): Settings | und
   return { ...readSettings(recorder, unit, shared), warnings: [] };
 }
 
+/** The text alone is the same for all requirements whose value is not shown. */
+function identityOf({ text, written }: Requirement): string {
+  const terms = written?.constraint?.map((term) => [term.operator, ...term.numbers, term.prerelease]);
+  return [text, terms].join();
+}
+
 /** The requirements that every list holds. */
 export function commonRequirements([first = [], ...others]: Requirement[][]): Requirement[] {
-  return first.filter(({ text }) => others.every((list) => list.some((other) => other.text === text)));
+  const identities = others.map((list) => list.map(identityOf));
+  return first.filter((each) => identities.every((list) => list.includes(identityOf(each))));
 }
 
 /** One Terragrunt runs all of a stack's units, but each has its own engine. */
@@ -61,7 +69,7 @@ function stackSettings(units: TerragruntUnit[]): Settings {
   const binary = units[0]?.binary;
   const requirements = units.flatMap((unit) => unit.terragruntRequirements);
   return {
-    terragruntRequirements: [...new Map(requirements.map((it) => [it.text, it])).values()],
+    terragruntRequirements: distinctBy(requirements, identityOf),
     engineRequirements: commonRequirements(units.map((unit) => unit.engineRequirements)),
     binary: units.every((unit) => unit.binary?.value === binary?.value) ? binary : undefined,
     warnings: [],

@@ -33,6 +33,8 @@ export interface Stack {
 }
 
 const MAX_STACK_DEPTH = 8;
+/** Stacks that each hold the next one many times multiply. */
+const MAX_COMPONENTS = 5000;
 
 function readStackFile(recorder: Recorder, place: UnitPlace, path: string): Stack {
   const stack: Stack = { components: [], unknowns: [] };
@@ -108,22 +110,22 @@ const unitsByStack = new Cache<TerragruntUnit[]>();
 
 /** The units of the stack in `directory`, and of the stacks in it, as they will be once generated. */
 export function stackUnits(recorder: Recorder, directory: string): TerragruntUnit[] {
-  const followed = new Set<string>();
-  const unitsOf = (stack: Stack | undefined, depth: number): TerragruntUnit[] =>
+  let seen = 0;
+  const unitsOf = (stack: Stack | undefined, enclosing: string[]): TerragruntUnit[] =>
     (stack?.components ?? []).flatMap((component) => {
+      seen++;
       const { type, template, directory } = component;
       const path = firstFile(recorder, [template ?? directory], type === 'unit' ? UNIT_FILES : [STACK_FILE]);
       if (!path) return unseenUnit(recorder, component);
       if (type === 'unit')
         return { ...readUnitFile(recorder, component, path), ownDirectory: template ?? directory };
-      // Once is enough, and a stack that holds itself would never end.
-      if (followed.has(path)) return [];
-      followed.add(path);
-      return depth < MAX_STACK_DEPTH ? unitsOf(readStackFile(recorder, component, path), depth + 1) : [];
+      if (enclosing.includes(path) || enclosing.length === MAX_STACK_DEPTH || seen > MAX_COMPONENTS)
+        return [];
+      return unitsOf(readStackFile(recorder, component, path), [...enclosing, path]);
     });
   return unitsByStack.get(
     recorder,
     directory,
-    () => orWarn([], () => unitsOf(readStack(recorder, directory), 0)) ?? [],
+    () => orWarn([], () => unitsOf(readStack(recorder, directory), [])) ?? [],
   );
 }
