@@ -152,6 +152,7 @@ describe('the memo', { concurrency: 2 }, () => {
     for (const name of ['bin', 'package.json', 'dist/cli.cjs', 'dist/launcher.cjs', 'dist/build-id']) {
       cpSync(join(checkout, name), join(copy, name), { recursive: true });
     }
+    symlinkSync(join(checkout, 'node_modules'), join(copy, 'node_modules'));
     // A Node that is built with shared libraries finds them beside itself.
     const libraries = join(realpathSync(process.execPath), '../../lib');
     if (existsSync(libraries)) symlinkSync(libraries, join(box.root, 'lib'));
